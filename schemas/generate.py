@@ -8,7 +8,7 @@ from pydantic import ConfigDict, TypeAdapter
 
 from costeval.analysis.results import Results
 from costeval.config.settings import Settings
-from costeval.runs.manifest import Manifest
+from costeval.runs.store.manifest import Manifest
 
 
 def _for_editors(schema: Any) -> Any:

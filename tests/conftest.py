@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from costeval.config.load import load
 from costeval.pipeline.stages import Options, run_stages
-from costeval.runs.publish import publish
+from costeval.runs.store.publish import publish
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck)

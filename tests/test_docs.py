@@ -15,7 +15,7 @@ import costeval
 from costeval.cli.commands import app
 from costeval.config.document import merge
 from costeval.config.load import load
-from costeval.measures.syntax import FUNCTIONS
+from costeval.expressions.syntax import FUNCTIONS
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path.read_text("utf-8") for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}

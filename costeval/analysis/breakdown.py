@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from costeval.analysis.results import Period, Segment, Upset
-from costeval.analysis.scores import by_group, numbers, ranks, values
-from costeval.data import columns
+from costeval.analysis.scores import numbers, ranks, values
+from costeval.arrays import Array
+from costeval.expressions import calendar
 from costeval.figures import exact
-from costeval.measures import calendar
-from costeval.measures.calendar import Array
-from costeval.scoring.groups import Levels
-from costeval.scoring.tally import Job, Sums
+from costeval.scoring.accumulators.base import Sums
+from costeval.scoring.accumulators.groups import Levels
+from costeval.scoring.accumulators.losses import GroupSums, LossSums
+from costeval.scoring.job import Job
 
 BLANK = "(blank)"
 MOST_PERIODS = 120
@@ -55,19 +56,20 @@ def _without_garbage_collection() -> Iterator[None]:
 @_without_garbage_collection()
 def segments(job: Job, sums: Sums, leaders: list[int]) -> tuple[list[Segment], list[Upset]]:
     """Every level's figures, and the levels in which none of the overall leaders is first, the worst first."""
-    settings, models = job.plan.settings, [slot.name for slot in job.plan.models]
+    settings, models = job.plan.settings, job.plan.model_names
     names = list(settings.measures)
     found: list[Segment] = []
     upsets: list[tuple[float, Upset]] = []
-    for by, levels in sums.segments.items():
+    for by, levels in sums[LossSums].segments.items():
         labels, table = _in_order(levels)
-        totals, weight = by_group(job.layers, table), table[:, 1:2]
+        grouped = GroupSums(job.layers, table)
+        totals, weight = grouped.by_layer, grouped.weight[:, None]
         figures = {name: values(settings, name, totals, weight) for name in names}
         ranking = figures[settings.ranked_by]
         rank = np.where(np.isnan(ranking), 0, ranks(ranking))
         cells = numbers(np.stack(list(figures.values()), axis=2))
-        for label, (rows, size), level_ranks, level in zip(
-            labels, table[:, :2].tolist(), rank.tolist(), cells, strict=True
+        for label, rows, size, level_ranks, level in zip(
+            labels, grouped.rows.tolist(), grouped.weight.tolist(), rank.tolist(), cells, strict=True
         ):
             found += [
                 {"by": by, "level": label, "model": model, "rows": int(rows), "weight": size,
@@ -76,7 +78,7 @@ def segments(job: Job, sums: Sums, leaders: list[int]) -> tuple[list[Segment], l
             ]  # fmt: skip
         for row in np.flatnonzero((rank[:, leaders] > 1).all(axis=1)).tolist():
             leader, winner = leaders[int(ranking[row, leaders].argmin())], int(rank[row].argmin())
-            total = totals[next(layer for layer in job.layers if layer.measure == settings.ranked_by)][row]
+            total = totals[job.ranking_layer][row]
             gap = float(ranking[row, leader] - ranking[row, winner])
             upset = Upset(
                 by=by,
@@ -93,17 +95,16 @@ def segments(job: Job, sums: Sums, leaders: list[int]) -> tuple[list[Segment], l
 def periods(job: Job, sums: Sums) -> tuple[str | None, list[Period]]:
     if job.plan.time is None:
         return None, []
-    settings, units = job.plan.settings, sums.units["time"]
-    length, starts, labels = (_calendar_groups if columns.kind_of(job.plan.time) == "date" else _number_groups)(
-        units.ids
-    )
-    table = np.add.reduceat(units.sums, starts)
-    layers = [layer for layer in job.layers if layer.measure == settings.ranked_by]
-    figures = numbers(values(settings, settings.ranked_by, by_group(layers, table), table[:, 1:2]))
-    models = [slot.name for slot in job.plan.models]
+    settings, units = job.plan.settings, sums[LossSums].units["time"]
+    length, starts, labels = (_calendar_groups if job.plan.time.kind == "date" else _number_groups)(units.ids)
+    grouped = GroupSums(sums[LossSums].unit_layers, np.add.reduceat(units.sums, starts))
+    figures = numbers(values(settings, settings.ranked_by, grouped.by_layer, grouped.weight[:, None]))
+    models = job.plan.model_names
     return length, [
         Period(period=label, rows=int(rows), weight=weight, values=dict(zip(models, own, strict=True)))
-        for label, (rows, weight), own in zip(labels, table[:, :2].tolist(), figures, strict=True)
+        for label, rows, weight, own in zip(
+            labels, grouped.rows.tolist(), grouped.weight.tolist(), figures, strict=True
+        )
     ]
 
 

@@ -10,14 +10,15 @@ from pydantic_core import to_json
 
 from costeval.analysis.results import Results
 from costeval.config.load import Config
-from costeval.data import columns, lookalikes, rules
-from costeval.data.census import Census
-from costeval.data.inputs import Input
-from costeval.data.part import Part
-from costeval.data.plan import Plan
+from costeval.data.check import lookalikes, rules
+from costeval.data.model.part import Part
+from costeval.data.model.plan import Plan
+from costeval.data.model.row_counts import RowCounts
+from costeval.data.planning.inputs import Input
 from costeval.errors import listing, printable
 from costeval.figures import count
-from costeval.scoring.tally import Sums
+from costeval.scoring.accumulators.base import Sums
+from costeval.scoring.accumulators.losses import LossSums
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,9 @@ def results_json(results: Results, indent: int | None = None) -> bytes:
     return to_json(results, indent=indent, ensure_ascii=indent is None) + b"\n"
 
 
-def notes_on(plan: Plan, sums: Sums, census: Census, inputs: list[Input]) -> Iterator[str]:
-    alike = census.alike | lookalikes.among("", [slot.name for slot in plan.models])
-    for name, levels in sums.segments.items():
+def notes_on(plan: Plan, sums: Sums, counts: RowCounts, inputs: list[Input]) -> Iterator[str]:
+    alike = counts.alike | lookalikes.among("", plan.model_names)
+    for name, levels in sums[LossSums].segments.items():
         alike |= lookalikes.among(name, levels.labels.drop_null().to_pylist())
     for name, labels in sorted(alike)[:10]:
         quoted = listing(f'"{printable(label, 60)}"' for label in labels)
@@ -54,14 +55,14 @@ def notes_on(plan: Plan, sums: Sums, census: Census, inputs: list[Input]) -> Ite
     for entry in [entry for entry in inputs if entry["ignored"]][:10]:
         first = printable(entry["ignored"][0], 60)
         yield f'{entry["label"]}: {count(len(entry["ignored"]), "line")} at the end left unread, starting "{first}".'
-    if dropped := census.rows["missing"]:
-        lacked = census.lacking + Counter({f"a prediction by {m}": rows for m, rows in census.lacking_models.items()})
+    if dropped := counts.rows["missing"]:
+        lacked = counts.lacking + Counter({f"a prediction by {m}": rows for m, rows in counts.lacking_models.items()})
         what = listing(
             f"{name} ({rows:,})" for name, rows in sorted(lacked.items(), key=lambda it: (-it[1], it[0]))[:3]
         )
         yield f"{count(dropped, 'row')} left out for every model. Most often missing: {what}."
-    for source in sorted({columns.source_of(slot.view) for slot in plan.models} - {0}):
-        if unasked := census.unasked[source]:
+    for source in sorted({model.point.source for model in plan.models} - {0}):
+        if unasked := counts.unasked[source]:
             yield f"{plan.labels[source]}: {count(unasked, 'row')} matched no row of the data, and went unused."
 
 
@@ -71,8 +72,8 @@ def checks_on(plan: Plan, sample: Part | None, schema: list[str]) -> Iterator[st
         plan.settings.data.missing == "drop"
     )
     if plan.key:
-        yield f"the key ({', '.join(map(columns.name_of, plan.key))}) is present and unique"
-    yield from (f"each row has one partner in {label}" for label, _ in plan.partners.values())
+        yield f"the key ({', '.join(column_id.name for column_id in plan.key)}) is present and unique"
+    yield from (f"each row has one partner in {label}" for label, _ in plan.sources.partners.values())
     yield from rules.described(plan, sample) if sample else ()
     yield from (f"by the schema, {rule}" for rule in schema)
     yield "the last row is not a totals row"

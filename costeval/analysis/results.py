@@ -24,7 +24,7 @@ class Excluded(TypedDict):
     missing: int
 
 
-class RowCounts(TypedDict):
+class RowTotals(TypedDict):
     """Keys in the long layout, and rows before `sum_by`."""
 
     read: int
@@ -152,7 +152,7 @@ class Results(TypedDict):
     models: list[str]
     """In the order of the config."""
     measures: list[MeasureInfo]
-    rows: RowCounts
+    rows: RowTotals
     weight: float
     data: DataFacts
     scores: list[Score]

@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 
 from costeval.analysis.results import MeasureInfo, Score
+from costeval.arrays import Array
 from costeval.config.settings import Settings
 from costeval.errors import DataError
-from costeval.measures.calendar import Array
 from costeval.measures.cost import Cost
 from costeval.measures.metrics import Metric
-from costeval.scoring.tally import Job, Layer, Sums
+from costeval.scoring.accumulators.base import Sums
+from costeval.scoring.accumulators.losses import LossSums
+from costeval.scoring.accumulators.weights import WeightSums
+from costeval.scoring.job import Job, Layer
 
 TIE = 1e-12
 
@@ -42,11 +45,6 @@ def values(settings: Settings, name: str, totals: dict[Layer, Array], weight: An
     return np.where(np.isfinite(found) & (weight > 0), found * (settings.sign if measure.signed else 1) + 0.0, np.nan)
 
 
-def by_group(layers: list[Layer], sums: Array) -> dict[Layer, Array]:
-    """A group's columns after rows and weight, as (groups, models) for each layer."""
-    return dict(zip(layers, np.split(sums[:, 2:], len(layers), axis=1), strict=True))
-
-
 def numbers(array: Array) -> Any:
     """As nested lists, with None for NaN."""
     return np.where(np.isnan(array), None, array).tolist() if np.isnan(array).any() else array.tolist()  # type: ignore[call-overload]
@@ -74,8 +72,8 @@ def measure_infos(settings: Settings) -> list[MeasureInfo]:
 
 
 def overall(job: Job, sums: Sums) -> list[Score]:
-    settings, weight = job.plan.settings, float(sums.weights[0])
-    totals = dict(zip(job.layers, sums.sides.sum(axis=2), strict=True))
+    settings, weight = job.plan.settings, sums[WeightSums].total
+    totals = {layer: sums[LossSums].total(layer) for layer in job.layers}
     scores = []
     for name, measure in settings.measures.items():
         value = values(settings, name, totals, weight)
@@ -89,7 +87,7 @@ def overall(job: Job, sums: Sums) -> list[Score]:
             raise DataError(
                 f'{name} is too large to add up for model "{model}".\nLook for extreme values, or use larger units.'
             )
-        sides = sums.sides[job.layers.index(Layer(name))] * (settings.sign if measure.signed else 1) + 0.0
+        sides = sums[LossSums].under_and_over(Layer(name)) * (settings.sign if measure.signed else 1) + 0.0
         rank = ranks(value) if measure.ranked else np.zeros(len(value), int)
         for index in np.argsort(rank, kind="stable"):
             under, over = sides[index].tolist()

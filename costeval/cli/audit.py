@@ -4,8 +4,8 @@ from costeval.cli import terminal
 from costeval.figures import figure, percent
 from costeval.pipeline.verify import Verification
 from costeval.report.record import move_digits
-from costeval.runs.attribution import CAUSES
-from costeval.runs.diff import Diff
+from costeval.runs.diff.attribution import CAUSES
+from costeval.runs.diff.explain import Diff
 
 
 def show_verification(folder: str, found: Verification) -> int:

@@ -6,19 +6,19 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
+from costeval.analysis.lookup import leaders_of
 from costeval.analysis.outcome import Outcome, results_json
-from costeval.analysis.verdict import leaders_of
 from costeval.cli import terminal
-from costeval.cli.failures import Ending, guarded
+from costeval.cli.failures import Exit, guarded
 from costeval.config.load import Config, load
 from costeval.errors import listing
 from costeval.figures import count
 from costeval.pipeline.api import read_day
 from costeval.pipeline.stages import Options, run_stages
-from costeval.runs.attempts import Attempts
-from costeval.runs.publish import publish, refuse_clashes
+from costeval.runs.store.attempts import Attempts
+from costeval.runs.store.publish import publish, refuse_clashes
 
-_ENDINGS = ("done", "a gate failed", "bad config", "bad data", "failed")
+_EXIT_WORDS = ("done", "a gate failed", "bad config", "bad data", "failed")
 
 
 @dataclass
@@ -26,10 +26,10 @@ class _Task:
     path: str
     config: Config | None = None
     leaders: str = ""
-    ending: Ending = Ending(0)  # noqa: RUF009 (immutable)
+    exit: Exit = Exit(0)  # noqa: RUF009 (immutable)
 
 
-class Batch:
+class ConfigRunner:
     def __init__(self, overrides: list[str], as_of: str | None, workers: int | None, scheduler: str | None) -> None:
         self.overrides, self.workers, self.scheduler = overrides, workers, scheduler
         self.given_day, self.as_of = as_of, date.today()
@@ -60,20 +60,20 @@ class Batch:
         """Every attempt is noted before the first starts, so that the index shows those that a kill cuts off."""
         tasks, attempts = [_Task(path) for path in paths], Attempts(out, len(paths))
         for task in tasks:
-            task.ending = guarded(partial(self._load, task, out))
-            attempts.note(task.config or Path(task.path), self.as_of, task.ending.message)
+            task.exit = guarded(partial(self._load, task, out))
+            attempts.note(task.config or Path(task.path), self.as_of, task.exit.message)
         attempts.show()
         for task in tasks:
             if task.config:
-                task.ending = guarded(partial(self._run_one, task, task.config, out, as_json))
-                if task.ending.message:
-                    attempts.note(task.config, self.as_of, task.ending.message)
+                task.exit = guarded(partial(self._run_one, task, task.config, out, as_json))
+                if task.exit.message:
+                    attempts.note(task.config, self.as_of, task.exit.message)
                 attempts.show()
         shown = guarded(partial(attempts.finish, any(task.leaders for task in tasks)))
         if len(tasks) > 1:
-            lines = [(task.path, task.leaders, _ENDINGS[task.ending.code], str(task.ending.code)) for task in tasks]
+            lines = [(task.path, task.leaders, _EXIT_WORDS[task.exit.code], str(task.exit.code)) for task in tasks]
             terminal.show_table(["Config", "Leader", "Outcome", "Exit code"], lines, left=3, stderr=as_json)
-        return max(shown.code, *(task.ending.code for task in tasks))
+        return max(shown.code, *(task.exit.code for task in tasks))
 
     def _load(self, task: _Task, out: Path) -> int:
         config = self._config(task.path)

@@ -61,9 +61,9 @@ def run(
     scheduler: Scheduler = None,
 ) -> None:
     """Evaluate each config, and write its run folder."""
-    from costeval.cli.batch import Batch
+    from costeval.cli.batch import ConfigRunner
 
-    raise typer.Exit(Batch(overrides or [], as_of, workers, scheduler).run(configs, out, json))
+    raise typer.Exit(ConfigRunner(overrides or [], as_of, workers, scheduler).run(configs, out, json))
 
 
 @app.command()
@@ -75,9 +75,9 @@ def check(
     scheduler: Scheduler = None,
 ) -> None:
     """Validate each config and its data. Nothing is written."""
-    from costeval.cli.batch import Batch
+    from costeval.cli.batch import ConfigRunner
 
-    raise typer.Exit(Batch(overrides or [], as_of, workers, scheduler).check(configs))
+    raise typer.Exit(ConfigRunner(overrides or [], as_of, workers, scheduler).check(configs))
 
 
 @app.command()
@@ -90,7 +90,7 @@ def init(
     ] = None,
 ) -> None:
     """Write a commented config for a table."""
-    from costeval.pipeline.starter import write_starter
+    from costeval.starter.write import write_starter
 
     path = write_starter(data, out, overrides or [])
     print(f"Wrote {path}. Check its guesses, state the cost, then: costeval run {shlex.quote(str(path))}")
@@ -123,7 +123,7 @@ def diff(
     from pydantic_core import to_json
 
     from costeval.cli.audit import show_diff
-    from costeval.runs.diff import diff
+    from costeval.runs.diff.explain import diff
 
     found = diff(old, new, measure)
     if json:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from costeval.errors import CostevalError, RunError
 
 
-class Ending(NamedTuple):
+class Exit(NamedTuple):
     code: int
     message: str = ""
 
@@ -35,9 +35,9 @@ def _unless_stopped(work: Callable[[], int]) -> int:
             raise Stopped(128 + _signals[0])
 
 
-def guarded(work: Callable[[], int]) -> Ending:
+def guarded(work: Callable[[], int]) -> Exit:
     try:
-        return Ending(_unless_stopped(work))
+        return Exit(_unless_stopped(work))
     except CostevalError as error:
         failure = error
     except MemoryError:
@@ -53,4 +53,4 @@ def guarded(work: Callable[[], int]) -> Ending:
         )
     with suppress(OSError):  # the log may be on the disk that is full
         print(failure, file=sys.stderr)
-    return Ending(failure.exit_code, str(failure))
+    return Exit(failure.exit_code, str(failure))

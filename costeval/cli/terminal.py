@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from costeval.analysis.lookup import basis_of, digits_of, ranking_of
 from costeval.analysis.results import GateOutcome, Results
-from costeval.analysis.verdict import basis_of, digits_of, ranking_of
 from costeval.errors import printable
 from costeval.figures import figure
 

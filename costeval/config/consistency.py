@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from costeval.config.document import Keys
 from costeval.config.settings import MOST_MODELS, Settings
 from costeval.errors import listing, suggest
-from costeval.measures.values import FINITE, POSITIVE
+from costeval.measures.bounds import FINITE, POSITIVE
 
 Problems = Iterator[tuple[Keys, str]]
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, GetPydanticSchema
 
-from costeval.measures.spelling import tidy_label
+from costeval.expressions.spelling import tidy_label
 from costeval.measures.values import Value
 
 Item = TypeVar("Item")

@@ -14,7 +14,7 @@ from costeval.config.document import Spot
 from costeval.config.fields import Name, Names
 from costeval.config.messages import validated
 from costeval.errors import listing, suggest
-from costeval.measures import calendar
+from costeval.expressions import calendar
 from costeval.measures.values import Section, Value
 
 _ONE, _LOW, _HIGH = ("value",), ("min_value",), ("max_value",)

@@ -1,1 +1,1 @@
-"""From sources to validated parts: read, convert, align, select."""
+"""The way from the config's sources to validated parts. `flow.py` calls the steps in order."""

@@ -1,1 +1,1 @@
-"""Expressions, cost rules and metrics: numbers in, a loss per row out."""
+"""Cost rules and metrics. A measure takes actuals and predictions, and gives a loss for each row."""

@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, model_validator
 
-from costeval.measures.calendar import Array
-from costeval.measures.measure import SCALE_DOMAINS, Demand, Measure, Term, in_domain
+from costeval.arrays import Array
+from costeval.measures.bounds import FINITE, NOT_NEGATIVE, Bound
+from costeval.measures.measure import SCALE_DOMAINS, Constraint, Measure, Term, in_domain
 from costeval.measures.rows import Rows, Sides
-from costeval.measures.values import FINITE, NOT_NEGATIVE, Bound, Section, Value
+from costeval.measures.values import Section, Value
 
 COSTS: dict[str, type["Cost"]] = {}
 SIDES = ("under", "over")
@@ -102,7 +103,7 @@ class MissCost(Cost):
             )
         return self
 
-    def demands(self, rows: Rows) -> Iterator[Demand]:
+    def constraints(self, rows: Rows) -> Iterator[Constraint]:
         domain = SCALE_DOMAINS.get(self.scale or "")
         return in_domain(rows, domain, domain, f"`scale: {self.scale}` is undefined there. Correct these rows")
 

@@ -7,44 +7,45 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import PositiveFloat, model_validator
 
-from costeval.measures.calendar import Array
+from costeval.arrays import Array
+from costeval.measures.bounds import FINITE, NOT_NEGATIVE, POSITIVE, Bound
 from costeval.measures.cost import SIDES, BothEdges, Cost, Edges, MissCost, by_side, operand
-from costeval.measures.measure import Demand, Term
+from costeval.measures.measure import Constraint, Term
 from costeval.measures.rows import Rows, Sides, choose, helper
-from costeval.measures.values import FINITE, NOT_NEGATIVE, POSITIVE, Bound, Section, Value
+from costeval.measures.values import Section, Value
 
 ZERO, ONE = Value("0"), Value("1")
 NO_EDGES = Edges.model_construct(under=ZERO, over=ZERO)
 
 
 @helper
-def passes(gap: Any, slack: Any, edge: Any) -> Any:
-    return abs(gap) > edge + slack
+def passes(gap: Any, tolerance: Any, edge: Any) -> Any:
+    return abs(gap) > edge + tolerance
 
 
 @helper
-def beyond(gap: Any, slack: Any, edge: Any) -> Any:
-    return choose(passes(gap, slack, edge), abs(gap) - edge, 0.0)
+def beyond(gap: Any, tolerance: Any, edge: Any) -> Any:
+    return choose(passes(gap, tolerance, edge), abs(gap) - edge, 0.0)
 
 
-def proportional(gap: Any, slack: Any, edge: Any, rate: Any, per: Any) -> Any:
-    return rate * beyond(gap, slack, edge) / per
+def proportional(gap: Any, tolerance: Any, edge: Any, rate: Any, per: Any) -> Any:
+    return rate * beyond(gap, tolerance, edge) / per
 
 
-def step(gap: Any, slack: Any, edge: Any, charge: Any) -> Any:
-    return choose(passes(gap, slack, edge), charge, 0.0)
+def step(gap: Any, tolerance: Any, edge: Any, charge: Any) -> Any:
+    return choose(passes(gap, tolerance, edge), charge, 0.0)
 
 
 def product(a: Any, b: Any) -> Any:
     return a * b
 
 
-def marginal_tier(below: Any, gap: Any, slack: Any, above: Any, top: Any, rate: Any, charge: Any, per: Any) -> Any:
-    return below + choose(passes(gap, slack, above), rate * (np.minimum(abs(gap), top) - above) / per + charge, 0.0)
+def marginal_tier(below: Any, gap: Any, tolerance: Any, above: Any, top: Any, rate: Any, charge: Any, per: Any) -> Any:
+    return below + choose(passes(gap, tolerance, above), rate * (np.minimum(abs(gap), top) - above) / per + charge, 0.0)
 
 
-def whole_tier(below: Any, gap: Any, slack: Any, above: Any, top: Any, rate: Any, charge: Any, per: Any) -> Any:
-    return choose(passes(gap, slack, above), rate * abs(gap) / per + charge, below)
+def whole_tier(below: Any, gap: Any, tolerance: Any, above: Any, top: Any, rate: Any, charge: Any, per: Any) -> Any:
+    return choose(passes(gap, tolerance, above), rate * abs(gap) / per + charge, below)
 
 
 class _Rated(MissCost):
@@ -83,9 +84,9 @@ class _PerUnit(_Rated):
 
     def units_at(self, rows: Rows, rate: Any) -> Array:
         scaled = rows.on_scale(self.scale)
-        slack = scaled.slack if self.has_edges else 0.0
+        tolerance = scaled.tolerance if self.has_edges else 0.0
         edge = by_side(rows, self.edges.under, self.edges.over)
-        return rows.apply(proportional, scaled.gap, slack, edge, rate, rows.value(self.per))
+        return rows.apply(proportional, scaled.gap, tolerance, edge, rate, rows.value(self.per))
 
     def units(self, edge: Value) -> str:
         miss = "miss" if edge.number == 0 else f"max(miss − {operand(edge)}, 0)"
@@ -161,7 +162,7 @@ class _Charged(_Rated):
     def price(self, rows: Rows) -> Array:
         scaled = rows.on_scale(self.scale)
         edge = by_side(rows, self.edges.under, self.edges.over)
-        return rows.apply(step, scaled.gap, scaled.slack, edge, by_side(rows, self.under, self.over))
+        return rows.apply(step, scaled.gap, scaled.tolerance, edge, by_side(rows, self.under, self.over))
 
     def own_words(self) -> list[str]:
         return [
@@ -234,13 +235,13 @@ class Tiered(MissCost):
                 yield Term((side, index, "rate"), tier.rate, self.rate_bound)
                 yield Term((side, index, "charge"), tier.charge, self.rate_bound)
 
-    def demands(self, rows: Rows) -> Iterator[Demand]:
-        yield from super().demands(rows)
+    def constraints(self, rows: Rows) -> Iterator[Constraint]:
+        yield from super().constraints(rows)
         for side, lower, upper in self._neighbours():
             if lower.number is None or upper.number is None:
                 low, high = rows.value(lower), rows.value(upper)
                 rising = Bound(f"must not be below the tier before it, {lower}", 0, closed=True)
-                yield Demand(f"`above: {upper}` in `{side}`", high - low * (1 - 1e-15), rising, shown=high)
+                yield Constraint(f"`above: {upper}` in `{side}`", high - low * (1 - 1e-15), rising, shown=high)
 
     def price(self, rows: Rows) -> Array:
         def steps(tiers: list[Tier]) -> Iterator[tuple[Any, ...]]:
@@ -254,7 +255,7 @@ class Tiered(MissCost):
         loss = rows.apply(product, rows.gap, 0.0)
         for under, over in itertools.zip_longest(steps(self.under), steps(self.over), fillvalue=never):
             terms = (Sides(rows.gap, *pair) for pair in zip(under, over, strict=True))
-            loss = rows.apply(formula, loss, scaled.gap, scaled.slack, *terms, per)
+            loss = rows.apply(formula, loss, scaled.gap, scaled.tolerance, *terms, per)
         return loss
 
     def own_words(self) -> list[str]:
@@ -286,11 +287,11 @@ class Custom(Cost):
         # Formulas such as exp(x) - x - 1 come out a rounding error below zero.
         yield Term(("loss",), self.loss, FINITE if self.allow_negative else Bound(NOT_NEGATIVE.words, -1e-12))
 
-    def demands(self, rows: Rows) -> Iterator[Demand]:
-        exact = Rows(rows.actual, rows.actual[None], rows.terms, rows.view)
+    def constraints(self, rows: Rows) -> Iterator[Constraint]:
+        exact = Rows(rows.actual, rows.actual[None], rows.terms, rows.column_values)
         loss = np.nan_to_num(exact.value(self.loss), posinf=0, neginf=0)
         zero = Bound("must be 0 when the prediction is exact", -1e-12)
-        yield Demand(f"the loss `{self.loss}`", -np.abs(loss), zero, "Change the formula", shown=loss)
+        yield Constraint(f"the loss `{self.loss}`", -np.abs(loss), zero, "Change the formula", shown=loss)
 
     def price(self, rows: Rows) -> Array:
         return np.where(rows.gap == 0, 0.0, rows.value(self.loss))

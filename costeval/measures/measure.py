@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple
 
-from costeval.measures.calendar import Array
+from costeval.arrays import Array
+from costeval.measures.bounds import ABOVE_MINUS_ONE, POSITIVE, Bound
 from costeval.measures.rows import Rows
-from costeval.measures.values import ABOVE_MINUS_ONE, POSITIVE, Bound, Section, Value
+from costeval.measures.values import Section, Value
 
 SCALE_DOMAINS = {"log1p": ABOVE_MINUS_ONE, "log": POSITIVE}
 
@@ -19,7 +20,7 @@ class Term(NamedTuple):
     is_edge: bool = False
 
 
-class Demand(NamedTuple):
+class Constraint(NamedTuple):
     """Something that a measure needs of every row: `tested` lies within `bound`."""
 
     subject: str
@@ -57,7 +58,7 @@ class Measure(Section):
     def terms(self) -> Iterator[Term]:
         return iter(())
 
-    def demands(self, rows: Rows) -> Iterator[Demand]:
+    def constraints(self, rows: Rows) -> Iterator[Constraint]:
         return iter(())
 
     @property
@@ -99,8 +100,8 @@ class Measure(Section):
         return f"Predict the {self.quantile:.3g} quantile, under / (under + over): fit with the pinball loss."
 
 
-def in_domain(rows: Rows, actual: Bound | None, predicted: Bound | None, advice: str) -> Iterator[Demand]:
+def in_domain(rows: Rows, actual: Bound | None, predicted: Bound | None, advice: str) -> Iterator[Constraint]:
     if actual:
-        yield Demand("actual", rows.actual, actual, advice)
+        yield Constraint("actual", rows.actual, actual, advice)
     if predicted:
-        yield Demand("predicted", rows.predicted, predicted, advice)
+        yield Constraint("predicted", rows.predicted, predicted, advice)

@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from costeval.measures.calendar import Array
-from costeval.measures.measure import Demand, Measure, in_domain
+from costeval.arrays import Array
+from costeval.measures.bounds import ABOVE_MINUS_ONE, NOT_NEGATIVE, POSITIVE, Bound
+from costeval.measures.measure import Constraint, Measure, in_domain
 from costeval.measures.rows import Rows, choose
-from costeval.measures.values import ABOVE_MINUS_ONE, NOT_NEGATIVE, POSITIVE, Bound
 
 METRICS: dict[str, "Metric"] = {}
 
@@ -34,7 +34,7 @@ class Metric(Measure):
     def advice(self) -> str:
         return f"{self.name} is undefined there. Use {self.instead} instead"
 
-    def demands(self, rows: Rows) -> Iterator[Demand]:
+    def constraints(self, rows: Rows) -> Iterator[Constraint]:
         return in_domain(rows, *self.domain, self.advice)
 
     @property
@@ -140,8 +140,8 @@ class Mape(Metric):
     def losses(self, rows: Rows) -> Array:
         return rows.apply(percentage, rows.gap, rows.actual)
 
-    def demands(self, rows: Rows) -> Iterator[Demand]:
-        yield Demand("actual", np.abs(rows.actual), Bound("must not be zero", 0), self.advice)
+    def constraints(self, rows: Rows) -> Iterator[Constraint]:
+        yield Constraint("actual", np.abs(rows.actual), Bound("must not be zero", 0), self.advice)
 
 
 class Smape(Metric):

@@ -6,21 +6,15 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from costeval.measures.calendar import Array
-from costeval.measures.evaluation import ROUNDING, evaluate
-from costeval.measures.syntax import Node
+from costeval.arrays import Array, matrix
+from costeval.expressions.evaluation import ROUNDING, evaluate
+from costeval.expressions.syntax import Node
 
 Formula = Callable[..., Any]
 """A plain function of numbers. NumPy broadcasts it and Numba compiles it, so it branches with `choose`, never `if`."""
 
 HELPERS: list[Formula] = []
-
-
-def matrix(lines: int, length: int) -> Array:
-    """Arrow's allocator keeps freed memory at hand, where NumPy's would have each part fault its pages in anew."""
-    return np.frombuffer(pa.allocate_buffer(8 * lines * length), float).reshape(lines, length)
 
 
 def helper(function: Formula) -> Formula:
@@ -62,8 +56,8 @@ def rounding_of(a: Any, b: Any) -> Any:
     return ROUNDING * (abs(a) + abs(b))
 
 
-def rounding_of_logs(slack: Any, lowest: Any, a: Any, b: Any) -> Any:
-    return slack / lowest + ROUNDING * (abs(a) + abs(b))
+def rounding_of_logs(tolerance: Any, lowest: Any, a: Any, b: Any) -> Any:
+    return tolerance / lowest + ROUNDING * (abs(a) + abs(b))
 
 
 @dataclass
@@ -74,10 +68,10 @@ class Rows:
     """(models, rows), on the original scale."""
     terms: Mapping[str, Node] = field(default_factory=dict)
     """The bound tree of each value in the costs, by its text."""
-    view: Callable[[str], Any] = dict[str, Any]().__getitem__
+    column_values: Callable[..., Any] = dict[str, Any]().__getitem__
     known_gap: Array | None = None
     """Given where `actual - predicted` would lose digits."""
-    known_slack: Array | None = None
+    known_tolerance: Array | None = None
     """Given where the numbers are not plain doubles as they were read."""
     apply: Callable[..., Array] = broadcast
     _values: dict[str, Any] = field(default_factory=dict, init=False)
@@ -88,9 +82,13 @@ class Rows:
         return self.apply(difference, self.actual, self.predicted) if self.known_gap is None else self.known_gap
 
     @cached_property
-    def slack(self) -> Array:
+    def tolerance(self) -> Array:
         """How much of the gap may be rounding. A miss must pass an edge by more than this."""
-        return self.apply(rounding_of, self.actual, self.predicted) if self.known_slack is None else self.known_slack
+        return (
+            self.apply(rounding_of, self.actual, self.predicted)
+            if self.known_tolerance is None
+            else self.known_tolerance
+        )
 
     def on_scale(self, scale: str | None) -> "Rows":
         """The same rows with the miss measured between logarithms."""
@@ -108,8 +106,8 @@ class Rows:
         return self._values[text]
 
     def _leaf(self, node: Node) -> Any:
-        if node.op == "view":
-            return self.view(node.value)
+        if node.op == "bound column":
+            return self.column_values(node.value)
         if node.value in ("shortfall", "excess"):
             return np.maximum(self.gap if node.value == "shortfall" else -self.gap, 0)
         return getattr(self, node.value)
@@ -121,6 +119,6 @@ class _Scaled(Rows):
     shift: int
 
     @cached_property
-    def slack(self) -> Array:
+    def tolerance(self) -> Array:
         lowest = self.shift + np.minimum(self.original.actual, self.original.predicted)
-        return self.apply(rounding_of_logs, self.original.slack, lowest, self.actual, self.predicted)
+        return self.apply(rounding_of_logs, self.original.tolerance, lowest, self.actual, self.predicted)

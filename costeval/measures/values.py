@@ -1,15 +1,13 @@
 """A value in a config: a number, a column's name or an expression. Which of them is settled against the data."""
 
-import math
 import re
-from dataclasses import dataclass
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic_core import PydanticCustomError, core_schema
 
 from costeval.errors import listing, suggest
-from costeval.measures.syntax import MOST_CHARACTERS, NUMBER
+from costeval.expressions.syntax import MOST_CHARACTERS, NUMBER
 
 
 class Section(BaseModel):
@@ -53,26 +51,3 @@ class Value(str):
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
         return core_schema.no_info_after_validator_function(cls._read, core_schema.str_schema())
-
-
-@dataclass(frozen=True)
-class Bound:
-    """A range that finite numbers must lie in: above `low`, or from it if `closed`."""
-
-    words: str
-    low: float
-    closed: bool = False
-
-    def holds(self, values: Any) -> Any:
-        return (values >= self.low if self.closed else values > self.low) & (values < math.inf)
-
-    @property
-    def condition(self) -> str:
-        """How a `where` would say it."""
-        return f"{'>=' if self.closed else '>'} {self.low:g}"
-
-
-FINITE = Bound("must be a finite number", -math.inf)
-NOT_NEGATIVE = Bound("must not be negative", 0, closed=True)
-POSITIVE = Bound("must be above 0", 0)
-ABOVE_MINUS_ONE = Bound("must be above -1", -1)

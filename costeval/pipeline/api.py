@@ -107,8 +107,8 @@ class Evaluation:
 
     def write(self, folder: str | os.PathLike[str]) -> Path:
         """Write a run folder under `folder`, as `costeval run --out folder` does, and return its path."""
-        from costeval.runs.overview import write_index
-        from costeval.runs.publish import publish
+        from costeval.runs.store.overview import write_index
+        from costeval.runs.store.publish import publish
 
         run = publish(self._outcome, Path(folder))
         write_index(Path(folder))

@@ -11,14 +11,17 @@ from typing import Any
 from costeval.analysis.analyse import analyse
 from costeval.analysis.outcome import Outcome, checks_on, notes_on
 from costeval.config.load import Config
-from costeval.data import inputs
-from costeval.data.catalog import Catalog
-from costeval.data.intake import Intake, plan_for
-from costeval.data.plan import PART_CELLS, Plan
-from costeval.data.scratch import Scratch
+from costeval.data.flow import DataFlow
+from costeval.data.model.plan import PART_CELLS, Plan
+from costeval.data.model.scratch import Scratch
+from costeval.data.planning import inputs
+from costeval.data.planning.builder import PlanBuilder
+from costeval.data.planning.catalog import Catalog
+from costeval.scoring.accumulators.excerpts import excerpts_of
 from costeval.scoring.engine import COMPILED_FROM
-from costeval.scoring.fold import fold
-from costeval.scoring.tally import Job, tally
+from costeval.scoring.job import Job
+from costeval.scoring.merge import merge_tallies
+from costeval.scoring.tally import tally
 from costeval.workers import threads
 
 
@@ -58,27 +61,26 @@ def job_for(plan: Plan, rows: int, options: Options) -> Job:
 
 
 def _run(catalog: Catalog, options: Options, here: Any, there: Any) -> Outcome:
-    plan = plan_for(catalog, options.as_of, part_cells=options.part_cells, keeps_excluded=options.ledger)
+    builder = PlanBuilder(catalog.config, catalog, options.as_of, options.part_cells, keeps_excluded=options.ledger)
     with inputs.digests(catalog, there) as digests:
-        intake = Intake(catalog, plan, here, options.progress)
-        plan = intake.plan
-        job = job_for(plan, intake.estimate, options)
+        flow = DataFlow(catalog, builder, here, options.progress)
+        plan = flow.plan
+        job = job_for(plan, flow.estimate, options)
         ledger = tempfile.TemporaryFile() if options.ledger else None  # noqa: SIM115 (the outcome owns it)
-        sums = fold(job, intake.parts.map(partial(tally, job), there or here), intake.absorb, ledger)
-        census = intake.conclude()
-        record = inputs.record(catalog, census, digests.result())
+        sums = merge_tallies(job, flow.parts.map(partial(tally, job), there or here), flow.absorb, ledger)
+        counts = flow.conclude()
+        record = inputs.record(catalog, counts, digests.result())
     inputs.refuse_changed(catalog)
-    assert sums is not None  # conclude() has refused a run without rows
-    roles = {origin.index: origin.role for origin in catalog.origins[1:]}
-    sample, costliest = sums.excerpts()
+    roles = {source.index: source.role for source in catalog.sources[1:]}
+    sample, costliest = excerpts_of(sums)
     schema = catalog.main.recipe.checks
     return Outcome(
         config=catalog.config,
         plan=plan,
-        results=analyse(job, sums, census, roles),
+        results=analyse(job, sums, counts, roles),
         as_of=options.as_of,
         inputs=record,
-        notes=[*notes_on(plan, sums, census, record)],
+        notes=[*notes_on(plan, sums, counts, record)],
         checks=[*checks_on(plan, sample, schema.words() if schema else [])],
         sample=sample,
         costliest=costliest,

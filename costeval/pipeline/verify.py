@@ -11,14 +11,16 @@ import pyarrow.parquet as pq
 from costeval.analysis.analyse import analyse
 from costeval.analysis.outcome import Outcome
 from costeval.config.load import Config
-from costeval.data.census import Census
+from costeval.data.model.row_counts import RowCounts
 from costeval.errors import CostevalError, DataError
 from costeval.pipeline.stages import Options, job_for, run_stages
-from costeval.runs import agreement, checksums
-from costeval.runs.folder import LEDGER, MANIFEST, Run
-from costeval.runs.replay import Ledger
-from costeval.runs.whereabouts import search
-from costeval.scoring.fold import fold
+from costeval.runs.store import checksums
+from costeval.runs.store.folder import LEDGER, MANIFEST, Run
+from costeval.runs.store.ledger_reader import Ledger
+from costeval.runs.verify import agreement
+from costeval.runs.verify.locate_inputs import search
+from costeval.scoring.accumulators.excerpts import excerpts_of
+from costeval.scoring.merge import merge_tallies
 from costeval.scoring.tally import Tally, tally
 from costeval.workers import threads
 
@@ -113,23 +115,23 @@ def _against_inputs(run: Run, fresh: Outcome, options: Options) -> Iterator[str]
 
 
 def _against_ledger(run: Run, config: Config, options: Options) -> Iterator[str]:
-    ledger, census, differences = Ledger(run.file(LEDGER), config, run.as_of), Census(), list[str]()
+    ledger, counts, differences = Ledger(run.file(LEDGER), config, run.as_of), RowCounts(), list[str]()
     job = job_for(ledger.plan, ledger.metadata.num_rows, options)
 
     def again(table: pa.Table) -> Tally:
         made = tally(job, ledger.part(table))
         for entries in made.ledger if len(differences) < _MOST_DIFFERENCES else ():
             differences.extend(agreement.of_ledger(ledger.scored(table), entries))
-        return Tally(made.census, made.sums)
+        return Tally(made.counts, made.sums)
 
     with threads(options.workers) as workers:
-        sums = fold(job, ledger.stream().map(again, workers), census.add, None)
-    if census.fault:
-        raise census.fault.error(ledger.plan.places, census.rows["read"])
-    if sums is None:
+        sums = merge_tallies(job, ledger.stream().map(again, workers), counts.add, None)
+    if counts.violation:
+        raise counts.violation.error(ledger.plan.places, counts.rows["read"])
+    if not sums.kept:
         raise DataError(f"{LEDGER}: has no scored rows.")
     yield from sorted(differences)
-    fresh = Outcome(config, ledger.plan, analyse(job, sums, census, {}), run.as_of, [], [], [], *sums.excerpts())
+    fresh = Outcome(config, ledger.plan, analyse(job, sums, counts, {}), run.as_of, [], [], [], *excerpts_of(sums))
     yield from agreement.of_results(run, fresh, _NOT_IN_A_LEDGER)
     if fresh.sample:
         yield from agreement.of_report(run, fresh)

@@ -9,7 +9,7 @@ from typing import Any
 
 from costeval.analysis.results import Results
 from costeval.errors import printable
-from costeval.measures.syntax import NUMBER
+from costeval.expressions.syntax import NUMBER
 
 Table = Iterator[list[Any]]
 """The header, then the rows."""

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from costeval.analysis.comparison import advantage
+from costeval.analysis.intervals.comparison import advantage
+from costeval.analysis.lookup import basis_of, digits_of, info_of, ranking_of
 from costeval.analysis.results import Results
-from costeval.analysis.verdict import basis_of, digits_of, info_of, ranking_of
 from costeval.figures import brief, digits_apart, figure, percent
 from costeval.report.canvas import BOTTOM, INK, MUTED, WIDTH, Canvas, Chart, fitted, width_of
-from costeval.report.looks import Looks, foremost
+from costeval.report.styles import Styles, foremost
 
 _MOST_BARS = 10
 
@@ -30,7 +30,7 @@ def _of_how_many(shown: Sequence[str], results: Results) -> str:
     return f" {len(shown)} of {len(results['models'])} models are drawn." * (len(shown) < len(results["models"]))
 
 
-def split(results: Results, looks: Looks) -> Chart:
+def split(results: Results, styles: Styles) -> Chart:
     info, models = info_of(results), foremost(results, _MOST_BARS)
     scores = [score for score in ranking_of(results) if score["model"] in models]
     is_plain = info["summary"] in ("mean", "total")
@@ -39,7 +39,7 @@ def split(results: Results, looks: Looks) -> Chart:
     lengths = [(score["rank"], score["value" if is_plain else "mean"]) for score in scores]
     digits = digits_of(results) if is_plain else digits_apart(lengths)
     canvas = _rows(models, [figure(length, digits) for _, length in lengths])
-    colours, rows = [looks[model].colour for model in models], range(len(models))
+    colours, rows = [styles[model].colour for model in models], range(len(models))
     start = np.where(under * over < 0, 0, under)
     canvas.axes.barh(rows, under, 0.34, color=colours, edgecolor=colours)
     canvas.axes.barh(rows, over, 0.34, start, facecolor="white", edgecolor=colours, hatch="////")
@@ -49,7 +49,7 @@ def split(results: Results, looks: Looks) -> Chart:
     return canvas.chart("Under and over", caption + _of_how_many(models, results))
 
 
-def differences(results: Results, looks: Looks) -> Chart | None:
+def differences(results: Results, styles: Styles) -> Chart | None:
     comparison, (leader, *others) = results["comparison"], foremost(results, _MOST_BARS)
     if not others:
         return None
@@ -58,8 +58,8 @@ def differences(results: Results, looks: Looks) -> Chart | None:
     for row, (model, (gap, low, high)) in enumerate(zip(others, found, strict=True)):
         canvas.axes.plot([0, 0], [row - 0.2, row + 0.2], color=INK, linewidth=1)
         if low is not None:
-            canvas.axes.plot([low, high], [row, row], color=looks[model].colour, linewidth=2.5)
-        canvas.axes.plot(gap, row, looks[model].marker, color=looks[model].colour, markersize=9, clip_on=False)
+            canvas.axes.plot([low, high], [row, row], color=styles[model].colour, linewidth=2.5)
+        canvas.axes.plot(gap, row, styles[model].marker, color=styles[model].colour, markersize=9, clip_on=False)
     info = info_of(results)
     label = "Difference in mean squares" if comparison["quantity"] != "value" else f"Difference ({basis_of(info)})"
     canvas.across(label, [0, *(end for ends in found for end in ends if end is not None)])
@@ -69,7 +69,7 @@ def differences(results: Results, looks: Looks) -> Chart | None:
     return canvas.chart("Distance from the leader", caption + _of_how_many([leader, *others], results))
 
 
-def break_even(results: Results, looks: Looks, ratio: float | None) -> Chart:
+def break_even(results: Results, styles: Styles, ratio: float | None) -> Chart:
     """With a `ratio` of the configured rates, the axis is that ratio; without, a multiple of the cost of under."""
     scores, unit = ranking_of(results), ratio or 1
     ends = [end for span in results["break_even"] if (end := span["to"]) and 1e-3 < end < 1e3]
@@ -78,12 +78,12 @@ def break_even(results: Results, looks: Looks, ratio: float | None) -> Chart:
     totals = {score["model"]: factors * score["under"] + score["over"] for score in scores}
     cheapest = np.min(list(totals.values()), axis=0)
     scale = 100 / cheapest if (cheapest > 0).all() else 1
-    models = list(dict.fromkeys([*looks, *(span["model"] for span in results["break_even"][:12])]))
+    models = list(dict.fromkeys([*styles, *(span["model"] for span in results["break_even"][:12])]))
     excess = {model: (totals[model] - cheapest) * scale for model in models}
     canvas, places = Canvas(), np.log10(factors * unit)
     for model in reversed(models):
-        look = looks[model]
-        canvas.axes.plot(places, excess[model], color=look.colour, marker=look.marker, markevery=(4, 10))
+        style = styles[model]
+        canvas.axes.plot(places, excess[model], color=style.colour, marker=style.marker, markevery=(4, 10))
     canvas.axes.axvline(np.log10(unit), color=INK, linestyle=(0, (3, 3)), linewidth=1)
     # A model that is far behind would flatten the lines of those in the running.
     configured = sorted(np.interp(0, np.log10(factors), line) for line in excess.values())
@@ -100,18 +100,18 @@ def break_even(results: Results, looks: Looks, ratio: float | None) -> Chart:
     return canvas.chart("If the rates were different", caption + _of_how_many(drawn, results), models=drawn)
 
 
-def over_time(results: Results, looks: Looks) -> Chart | None:
+def over_time(results: Results, styles: Styles) -> Chart | None:
     periods, info = results["periods"], info_of(results)
     if len(periods) < 2:
         return None
-    lines = {model: np.array([period["values"][model] for period in periods], float) for model in looks}
+    lines = {model: np.array([period["values"][model] for period in periods], float) for model in styles}
     canvas, every = Canvas(), len(periods) // 12 + 1
     for index, (model, line) in reversed(list(enumerate(lines.items()))):
-        look, marks = looks[model], (index % every, every)
-        canvas.axes.plot(line, color=look.colour, marker=look.marker, markevery=marks, linewidth=1.3, markersize=4.5)
+        style, marks = styles[model], (index % every, every)
+        canvas.axes.plot(line, color=style.colour, marker=style.marker, markevery=marks, linewidth=1.3, markersize=4.5)
     canvas.up(f"{info['label']} ({basis_of(info)})", [0, *np.concatenate(list(lines.values()))])
     length = str(results["period_length"])
     labels = [fitted(period["period"], 150) for period in periods]
     canvas.across_at(length.capitalize(), (-0.5, len(periods) - 0.5), range(len(periods)), labels)
     caption = "All scored rows. Periods without rows are not on the axis."
-    return canvas.chart("Over time", caption + _of_how_many(list(looks), results), models=list(looks))
+    return canvas.chart("Over time", caption + _of_how_many(list(styles), results), models=list(styles))

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from costeval.analysis.lookup import leaders_of
 from costeval.analysis.outcome import Outcome
-from costeval.analysis.verdict import leaders_of
-from costeval.data import columns
-from costeval.data.faults import key_words
-from costeval.data.part import Part
-from costeval.data.plan import Plan
-from costeval.scoring.excerpts import costliest_count
+from costeval.data.model import columns
+from costeval.data.model.column_id import MAIN_PLACE
+from costeval.data.model.part import Part
+from costeval.data.model.plan import Plan
+from costeval.data.model.violations import key_words
+from costeval.scoring.accumulators.excerpts import costliest_count
 
 _WORKED_IN_FULL = 6
 
@@ -32,7 +33,7 @@ class Line(NamedTuple):
 
 
 def place_of(plan: Plan, part: Part, row: int) -> str:
-    place = part.table[columns.place_column(0)][row].as_py()
+    place = part.table[MAIN_PLACE][row].as_py()
     return plan.places.words(place, plan.labels[0])
 
 
@@ -51,9 +52,9 @@ def _lines(outcome: Outcome, part: Part) -> list[Line]:
         gaps, losses = own(rows.gap), own(measure.losses(rows))
         varying = [t.value for t in measure.terms() if plan.terms[t.value].op != "number" and t.keys != ("loss",)]
         terms = {str(text): own(rows.value(text)) for text in varying}
-        for view in columns.views_in(*(plan.terms[t.value] for t in measure.terms() if t.keys == ("loss",))):
-            if columns.kind_of(view) == "number":
-                terms[columns.name_of(view)] = own(rows.view(view))
+        for column_id in columns.used_by(*(plan.terms[t.value] for t in measure.terms() if t.keys == ("loss",))):
+            if column_id.kind == "number":
+                terms[column_id.name] = own(rows.column_values(column_id))
     keys = key_words(part.table, plan.sum_by or plan.key, np.arange(len(part)))
     return [
         Line(

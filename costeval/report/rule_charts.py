@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from costeval.data import columns
-from costeval.data.part import Part
-from costeval.data.plan import Plan
+from costeval.arrays import Array
+from costeval.data.model import columns
+from costeval.data.model.column_id import ColumnId
+from costeval.data.model.part import Part
+from costeval.data.model.plan import Plan
 from costeval.figures import brief
-from costeval.measures.calendar import Array
 from costeval.measures.rows import Rows
 from costeval.report.canvas import INK, MUTED, Canvas, Chart, span_of
 from costeval.report.rows import place_of
@@ -26,22 +27,22 @@ class RuleCharts:
         self.plan, self.sample, self.label, self.measure = plan, sample, label, plan.settings.measures[name]
         rows = np.flatnonzero(sample.actual != 0) if sample.actual.any() else np.arange(len(sample))
         self.row = int(rows[np.argsort(sample.actual[rows], kind="stable")[len(rows) // 2]])
-        varies = columns.views_in(*(plan.terms[term.value] for term in self.measure.terms()))
+        varies = columns.used_by(*(plan.terms[term.value] for term in self.measure.terms()))
         self.aside = f" With the rates of {place_of(plan, sample, self.row)}." * bool(varies)
 
     def _rows(self, actual: Array, predicted: Array) -> Rows:
         table = self.sample.table.select(self.plan.shared).take(np.full(len(actual), self.row))
 
-        def view(name: str) -> Any:
+        def column_values(name: ColumnId) -> Any:
             return actual if name == self.plan.actual else columns.values(table, name)
 
-        return Rows(actual, predicted[None], self.plan.terms, view)
+        return Rows(actual, predicted[None], self.plan.terms, column_values)
 
     def _losses(self, actual: Array, predicted: Array) -> Array:
         rows = self._rows(actual, predicted)
         losses = np.broadcast_to(self.measure.losses(rows), (1, len(actual)))
-        for demand in self.measure.demands(rows):
-            losses = np.where(demand.bound.holds(demand.tested), losses, np.nan)
+        for constraint in self.measure.constraints(rows):
+            losses = np.where(constraint.bound.holds(constraint.tested), losses, np.nan)
         return np.where(np.abs(losses) < 1e300, losses, np.nan)[0]
 
     def charts(self) -> Iterator[Chart]:
@@ -56,7 +57,7 @@ class RuleCharts:
         usual = np.quantile(np.abs(self.sample.rows(self.plan).gap), 0.95)
         reach = span_of([0, usual, *(1.4 * edge for edge in edges if not self.measure.log_scale)])[1]
         errors = np.arange(-300, 301) / 300 * reach
-        if actual[0] > 0 and any(demand.subject == "predicted" for demand in self.measure.demands(typical)):
+        if actual[0] > 0 and any(constraint.subject == "predicted" for constraint in self.measure.constraints(typical)):
             errors = errors[settings.sign * errors < 0.9 * actual]  # the loss soars at the edge of its domain
         losses = self._losses(np.repeat(actual, len(errors)), actual - settings.sign * errors)
         canvas = Canvas()

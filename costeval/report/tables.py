@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from costeval.analysis.lookup import digits_of, info_of, ranking_of
 from costeval.analysis.results import Results, Upset
-from costeval.analysis.verdict import digits_of, info_of, ranking_of
 from costeval.figures import digits_apart, figure
 
 MOST_LEVELS = 12

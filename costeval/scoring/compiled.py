@@ -17,9 +17,9 @@ import numba
 import numpy as np
 from numba.extending import overload, register_jitable
 
+from costeval.arrays import Array, matrix
 from costeval.measures import rows
-from costeval.measures.calendar import Array
-from costeval.measures.rows import Formula, Sides, matrix
+from costeval.measures.rows import Formula, Sides
 from costeval.scoring.engine import Engine, Target
 
 _LINES, _CHUNK = 4, 512
@@ -97,13 +97,19 @@ def _frozen(given: Any) -> Array:
     return array
 
 
+@cache
 def _registered(formula: Formula) -> str:
-    name = f"{formula.__module__.rpartition('.')[2]}_{formula.__name__}"
-    if name not in _formulas:
-        with _lock:
-            for function in (*rows.HELPERS, formula):
-                _jitable(function)
-            _formulas[name] = formula
+    """Return the formula's name in compiled text. It tells apart formulas that have one name in Python."""
+    code = formula.__code__
+    where = f"{formula.__module__} {formula.__qualname__} {code.co_firstlineno}"
+    name = f"{code.co_name.strip('<>')}_{hashlib.sha256(where.encode()).hexdigest()[:8]}"
+    with _lock:
+        for function in (*rows.HELPERS, formula):
+            _jitable(function)
+        if _formulas.setdefault(name, formula) is not formula:
+            raise TypeError(
+                f"{formula.__qualname__} is made anew at each call, but a formula must be a plain function."
+            )
     return name
 
 

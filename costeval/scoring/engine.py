@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from costeval.data.readers.reader import Integers
-from costeval.measures.calendar import Array
+from costeval.arrays import Array, Integers
 from costeval.measures.rows import broadcast
 
 COMPILED_FROM = 60_000_000
@@ -39,9 +38,4 @@ def _add_up(losses: Array, gap: Array, weight: Array, targets: Sequence[Target])
     return sides
 
 
-def engine(compiled: bool) -> Engine:
-    if compiled:
-        from costeval.scoring.compiled import COMPILED
-
-        return COMPILED
-    return Engine(broadcast, _add_up)
+NUMPY = Engine(broadcast, _add_up)

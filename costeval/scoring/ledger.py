@@ -10,48 +10,46 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from costeval.data import columns
-from costeval.data.part import SIZE, Part
-from costeval.data.plan import Plan
-from costeval.data.readers.reader import whole
+from costeval.arrays import Array, whole
+from costeval.data.model import columns
+from costeval.data.model.column_id import MAIN_PLACE, ColumnId
+from costeval.data.model.part import SIZE, Part
+from costeval.data.model.plan import Plan
 from costeval.errors import ConfigError
-from costeval.measures.calendar import Array
-from costeval.measures.spelling import as_text
+from costeval.expressions.spelling import as_text
 
 METADATA_KEY = b"costeval"
 
 
-def view_columns(plan: Plan) -> dict[str, str]:
-    """The ledger's name for each view that it holds. The actual and the predictions have columns of their own."""
-    views = [*plan.key, *plan.sum_by, *filter(None, [plan.time]), *plan.shared, *columns.views_in(plan.where)]
-    views = list(dict.fromkeys(views))
-    uses = Counter(map(columns.name_of, views))
-    return {
-        v: f"data.{columns.name_of(v)}" + f" ({columns.kind_of(v)})" * (uses[columns.name_of(v)] > 1) for v in views
-    }
+def ledger_columns(plan: Plan) -> dict[ColumnId, str]:
+    """The ledger's name for each column that it holds. The actual and the predictions have columns of their own."""
+    column_ids = [*plan.key, *plan.sum_by, *filter(None, [plan.time]), *plan.shared, *columns.used_by(plan.where)]
+    column_ids = list(dict.fromkeys(column_ids))
+    uses = Counter(column_id.name for column_id in column_ids)
+    return {v: f"data.{v.name}" + f" ({v.kind})" * (uses[v.name] > 1) for v in column_ids}
 
 
 def _schema(plan: Plan) -> pa.Schema:
     kinds = {"number": pa.float64(), "truth": pa.float64(), "date": pa.timestamp("us")}
     fields = [("file", pa.dictionary(pa.int32(), pa.string())), ("line", pa.int64()), ("rows", pa.int64())]
     fields += [("excluded", pa.string())]
-    fields += [(name, kinds.get(columns.kind_of(view), pa.string())) for view, name in view_columns(plan).items()]
+    fields += [(name, kinds.get(column_id.kind, pa.string())) for column_id, name in ledger_columns(plan).items()]
     figures = [
         "predicted",
         "error",
         *["tolerance"] * plan.tracks_rounding,
         *(f"loss.{m}" for m in plan.settings.measures),
     ]
-    names = ["actual", "weight", *(f"{figure}.{slot.name}" for figure in figures for slot in plan.models)]
+    names = ["actual", "weight", *(f"{figure}.{model.name}" for figure in figures for model in plan.models)]
     if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
         raise ConfigError(f'Two columns of the ledger would be called "{repeated[0]}". Rename a cost or a model.')
     about = {
-        "models": [slot.name for slot in plan.models],
-        "views": view_columns(plan),
+        "models": plan.model_names,
+        "views": ledger_columns(plan),
         "files": list(zip(*plan.places, strict=True)),
-        "looks": plan.looks,
+        "looks": plan.sources.guessed_kinds,
         "sources": plan.labels,
-        "integers": plan.integers,
+        "integers": plan.sources.integer_labels,
     }
     return pa.schema(fields + [(name, pa.float64()) for name in names], {METADATA_KEY: json.dumps(about)})
 
@@ -62,7 +60,7 @@ def entries(plan: Plan, part: Part, losses: dict[str, Array]) -> list[pa.Table]:
     tables = [_excluded(plan, schema, table, reason) for reason, table in part.excluded.items()]
     if len(part):
         rows = part.rows(plan)
-        figures = [part.predicted, plan.settings.sign * rows.gap, *([rows.slack] if plan.tracks_rounding else [])]
+        figures = [part.predicted, plan.settings.sign * rows.gap, *([rows.tolerance] if plan.tracks_rounding else [])]
         figures += [
             plan.settings.sign * losses[n] if m.signed else losses[n] for n, m in plan.settings.measures.items()
         ]
@@ -70,7 +68,7 @@ def entries(plan: Plan, part: Part, losses: dict[str, Array]) -> list[pa.Table]:
         tables.append(_table(plan, schema, part.table, None, [pa.array(line) for line in lines]))
     if len(tables) > 1:
         table = pa.concat_tables(tables)
-        places = [whole(each[columns.place_column(0)]) for each in (*part.excluded.values(), part.table)]
+        places = [whole(each[MAIN_PLACE]) for each in (*part.excluded.values(), part.table)]
         return [table.take(np.argsort(np.concatenate(places), kind="stable"))]
     return tables
 
@@ -79,20 +77,20 @@ def _excluded(plan: Plan, schema: pa.Schema, table: pa.Table, reason: str) -> pa
     """They keep their actual, weight and plain predictions, as far as they have them, and have no losses."""
     nothing = np.full(len(table), np.nan)
     lines = [columns.values(table, plan.actual) if plan.actual else nothing, columns.work_out(plan.weight, table)]
-    lines += [columns.values(table, slot.view) if slot.holds == "prediction" else nothing for slot in plan.models]
+    lines += [columns.values(table, model.point) if model.holds == "prediction" else nothing for model in plan.models]
     return _table(plan, schema, table, reason, [pa.array(line, from_pandas=True) for line in lines])
 
 
 def _table(plan: Plan, schema: pa.Schema, table: pa.Table, reason: str | None, figures: list[pa.Array]) -> pa.Table:
-    file, line = columns.file_and_line(whole(table[columns.place_column(0)]).to_numpy())
-    sizes = columns.values(table, SIZE) if SIZE in table.column_names else np.ones(len(table))
+    file, line = columns.file_and_line(whole(table[MAIN_PLACE]).to_numpy())
+    sizes = columns.numbers(table, SIZE) if SIZE in table.column_names else np.ones(len(table))
     arrays = [pa.DictionaryArray.from_arrays(file.astype(np.int32), pa.array(plan.places.labels)), pa.array(line)]
     arrays += [pa.array(sizes.astype(np.int64)), pa.repeat(pa.scalar(reason, pa.string()), len(table))]
-    for view in view_columns(plan):
-        values = columns.values(table, view)
+    for column_id in ledger_columns(plan):
+        values = columns.values(table, column_id)
         column = pa.array(values, from_pandas=True) if isinstance(values, np.ndarray) else as_text(values)
         arrays.append(
-            column.cast(pa.int64(), safe=False).cast(pa.timestamp("us")) if columns.kind_of(view) == "date" else column
+            column.cast(pa.int64(), safe=False).cast(pa.timestamp("us")) if column_id.kind == "date" else column
         )
     arrays += figures
     arrays += [pa.nulls(len(table), pa.float64())] * (len(schema) - len(arrays))

@@ -1,0 +1,1 @@
+"""How sure the comparison is: standard errors, intervals and the model confidence set."""

@@ -1,0 +1,126 @@
+"""Checking that a key is unique across all parts, in bounded memory.
+
+Integers that only rise need no more. Otherwise the keys' hashes are sorted in runs on disk and compared a range at a
+time; the rows behind equal hashes are then fetched, since only the keys themselves can prove a repeat.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from costeval.arrays import matrix, whole
+from costeval.data.model import columns
+from costeval.data.model.column_id import MAIN_PLACE, ColumnId
+from costeval.data.model.keys import group_codes, hashes
+from costeval.data.model.scratch import Scratch
+from costeval.data.model.violations import MOST_EXAMPLES, Example, Places, Violation, key_words
+from costeval.workers import Workers
+
+RUN = 1 << 21
+_MOST_SUSPECTS = 10_000
+Pass = Callable[[Callable[[pa.Table], Any]], Iterator[Any]]
+"""Goes through the rows again, and gives a function's outcome for each part."""
+
+
+class Rising(NamedTuple):
+    first: int
+    last: int
+
+
+def _keyed(key: Sequence[ColumnId], table: pa.Table) -> pa.Table:
+    table = table.select([*key, MAIN_PLACE])
+    return table.drop_null() if any(column.null_count for column in table.columns) else table
+
+
+def evidence(key: Sequence[ColumnId], table: pa.Table, in_file_order: bool = True) -> Any:
+    """Out of buckets, each part's keys may rise and yet overlap with every other part's."""
+    table = _keyed(key, table)
+    if in_file_order and len(key) == 1 and len(table) and table[key[0]].type == pa.int64():
+        numbers = whole(table[key[0]]).to_numpy()
+        if (numbers[1:] > numbers[:-1]).all():
+            return Rising(int(numbers[0]), int(numbers[-1]))
+    return hashes(table, key)
+
+
+def _hashes_if_rising(key: Sequence[ColumnId], table: pa.Table) -> Any:
+    return hashes(_keyed(key, table), key) if isinstance(evidence(key, table), Rising) else np.empty(0, np.uint64)
+
+
+def _suspects(key: Sequence[ColumnId], suspects: Any, table: pa.Table) -> pa.Table:
+    table = _keyed(key, table)
+    found = hashes(table, key)
+    hit = suspects.take(np.searchsorted(suspects, found), mode="clip") == found
+    return columns.without_dictionaries(table.filter(hit))
+
+
+def _joined(pieces: list[Any]) -> Any:
+    return np.concatenate(pieces, out=matrix(1, sum(map(len, pieces)))[0].view(np.uint64))
+
+
+class Uniqueness:
+    def __init__(self, key: Sequence[ColumnId], estimate: int, scratch: Scratch) -> None:
+        self.key, self.scratch = key, scratch
+        ranges = estimate // RUN + 1
+        self._borders = np.array([(index << 64) // ranges for index in range(1, ranges)], np.uint64)
+        self._rising: list[Rising] = []
+        self._waiting: list[Any] = []
+        self._waiting_count = 0
+        self._runs: list[Any] = []
+
+    def add(self, found: Any) -> None:
+        if isinstance(found, Rising):
+            self._rising.append(found)
+        elif len(found):
+            self._waiting.append(found)
+            self._waiting_count += len(found)
+            if self._waiting_count >= RUN:
+                self._write_run()
+
+    def _write_run(self) -> None:
+        if self._waiting:
+            run = _joined(self._waiting)
+            self._waiting, self._waiting_count = [], 0
+            run.sort()
+            start = self.scratch.put(pa.py_buffer(run))[0]
+            self._runs.append(start + 8 * np.r_[0, np.searchsorted(run, self._borders), len(run)])
+
+    def _repeats_in(self, index: int) -> Any:
+        spans = [(run[index], run[index + 1] - run[index]) for run in self._runs]
+        found = _joined([np.frombuffer(self.scratch.read(span), np.uint64) for span in spans])
+        found.sort()
+        return found[1:][found[1:] == found[:-1]]
+
+    def violation(self, again: Pass, workers: Workers, places: Places, advice: str) -> Violation | None:
+        rising = sorted(self._rising)
+        if not self._runs and not self._waiting and all(a.last < b.first for a, b in pairwise(rising)):
+            return None
+        for found in again(partial(_hashes_if_rising, self.key)) if rising else ():
+            self.add(found)
+        self._write_run()
+        count, suspects = 0, np.empty(0, np.uint64)
+        for repeats in workers.map(self._repeats_in, range(len(self._borders) + 1)):
+            count += len(repeats)
+            suspects = np.append(suspects, np.unique(repeats))[:_MOST_SUSPECTS]
+        tables, held = [], 0
+        for table in again(partial(_suspects, self.key, suspects)) if count else ():
+            tables.append(table)
+            if (held := held + len(table)) > 10 * _MOST_SUSPECTS:
+                break
+        if not tables:
+            return None
+        table = columns.stacked(tables).sort_by(MAIN_PLACE)
+        codes, firsts = group_codes([whole(table[column_id]) for column_id in self.key])
+        rows = np.flatnonzero(firsts[codes] != np.arange(len(table)))[:MOST_EXAMPLES]
+        place = whole(table[MAIN_PLACE]).to_numpy()
+        notes = [f"as on {places.words(place[firsts[codes[row]]], places.label(place[row]))}" for row in rows]
+        examples = tuple(map(Example, place[rows], key_words(table, self.key, rows), notes))
+        names = ", ".join(column_id.name for column_id in self.key)
+        return (
+            Violation((), f"the key ({names}) must be unique, but is repeated", advice, count, examples)
+            if examples
+            else None
+        )

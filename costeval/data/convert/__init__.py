@@ -1,1 +1,0 @@
-"""The one converter from cells of any source to numbers, dates and labels."""

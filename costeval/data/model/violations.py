@@ -1,0 +1,103 @@
+"""A rule that some rows break. Each part finds its first; the run reports the first of all, with a full count."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from costeval.arrays import whole
+from costeval.data.model import columns
+from costeval.data.model.cell_errors import first_error
+from costeval.data.model.column_id import MAIN_PLACE, ColumnId, columns_of_kind
+from costeval.errors import DataError, printable
+
+MOST_EXAMPLES = 5
+CELL_ERROR, LACKING, INVALID, UNSCORABLE = range(4)
+"""The order in which a part is checked."""
+
+
+class Example(NamedTuple):
+    place: int
+    key: str
+    value: str
+
+
+class Places(NamedTuple):
+    """The label of each file and what its rows are called, by its number."""
+
+    labels: tuple[str, ...]
+    units: tuple[str, ...]
+
+    def words(self, place: int, heading: str | None = None) -> str:
+        """`line 17`, with the file's name unless that is the heading already."""
+        file, line = columns.file_and_line(int(place))
+        return f"{'' if self.labels[file] == heading else self.labels[file] + ', '}{self.units[file]} {line}"
+
+    def label(self, place: int) -> str:
+        return self.labels[columns.file_and_line(int(place))[0]]
+
+
+@dataclass(frozen=True)
+class Violation:
+    order: tuple[Any, ...]
+    problem: str
+    advice: str
+    count: int
+    examples: tuple[Example, ...]
+    heading: str | None = None
+    """The source at fault, if it is not the one that the examples lie in."""
+
+    def error(self, places: Places, rows: int) -> DataError:
+        heading = self.heading or places.label(self.examples[0].place)
+        cells = [
+            (places.words(e.place, heading), printable(e.key, 100), printable(e.value, 100)) for e in self.examples
+        ]
+        widths = [max(len(row[index]) for row in cells) for index in range(3)]
+        lines = [
+            "   ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width) for row in cells
+        ]
+        listed = "".join(f"  {line.rstrip()}\n" for line in lines)
+        return DataError(
+            f"{heading}: {printable(self.problem)} ({self.count:,} of {rows:,} rows)\n{listed}{self.advice}"
+        )
+
+
+def first_of(a: Violation | None, b: Violation | None) -> Violation | None:
+    if a is None or b is None or a.order != b.order:
+        return min(filter(None, (a, b)), key=lambda violation: violation.order, default=None)
+    return replace(a, count=a.count + b.count, examples=tuple(sorted(a.examples + b.examples)[:MOST_EXAMPLES]))
+
+
+def key_words(table: pa.Table, key: Sequence[ColumnId], rows: Any) -> list[str]:
+    parts = [[f"{column_id.name} {text}" for text in columns.shown(table, column_id, rows)] for column_id in key]
+    return [", ".join(part[index] for part in parts) for index in range(len(rows))]
+
+
+def earliest(table: pa.Table, place: str, broken: Any) -> tuple[Any, Any]:
+    """The first few broken rows in the order of their file, and their places there, or else in the main source."""
+    rows = np.flatnonzero(broken)
+    places = whole(table[MAIN_PLACE])
+    if place in table.column_names:
+        places = pc.coalesce(whole(table[place]), places)
+    places = places.to_numpy()[rows]
+    first = np.argsort(places, kind="stable")[:MOST_EXAMPLES]
+    return rows[first], places[first].tolist()
+
+
+def cell_error_in(table: pa.Table, key: Sequence[ColumnId]) -> Violation | None:
+    """Return the first of the cell errors that these rows carry, if they carry any."""
+    for column_id in columns_of_kind(table, "error"):
+        if found := first_error(whole(table[column_id])):
+            error = found.error
+            rows, places = earliest(table, column_id.place, found.rows)
+            examples = tuple(map(Example, places, key_words(table, key, rows), found.details.take(rows).to_pylist()))
+            order = (CELL_ERROR, column_id.source, error.rank, found.subject)
+            return Violation(order, error.problem.format(found.subject), error.advice, int(found.rows.sum()), examples)
+    return None
+
+
+def no_rows(label: str) -> DataError:
+    return DataError(f"{label}: has a header but no rows.")

@@ -1,0 +1,82 @@
+"""Settling what a value in the config is, now that the columns are known."""
+
+from typing import Protocol
+
+import numpy as np
+
+from costeval.config.document import Keys
+from costeval.config.load import Config
+from costeval.data.model.column_id import ColumnId
+from costeval.data.model.columns import used_by
+from costeval.errors import printable, suggest
+from costeval.expressions.binding import ROW_NAMES, Binder, Columns
+from costeval.expressions.evaluation import evaluate
+from costeval.expressions.syntax import ExpressionError, Node, parse
+from costeval.measures.bounds import FINITE, Bound
+from costeval.measures.values import Value
+
+
+class StoredColumns(Columns, Protocol):
+    def rounding(self, column_id: ColumnId) -> float:
+        """Return the precision of a column's stored numbers, or 0 if they are doubles."""
+
+
+def bind_number(value: Value, bound: Bound, columns: StoredColumns, config: Config, keys: Keys) -> Node:
+    """Bind a value that must be a number within the bound. One that uses no data is worked out, and checked, now."""
+    node = bind_value(value, "number", columns, config, keys)
+    if any(leaf.op in ("bound column", "row") for leaf in node.walk()):
+        return node
+    number = float(evaluate(node, _no_leaves))
+    if not bound.holds(number):
+        raise config.error(keys, f"{(bound if FINITE.holds(number) else FINITE).words}, but comes to {number:g}.")
+    return Node("number", value=number, kind="number")
+
+
+def bind_condition(value: Value, columns: StoredColumns, config: Config, keys: Keys) -> Node:
+    """Bind a value that must be true or false for each row."""
+    return _as_stored(bind_value(value, "truth", columns, config, keys), columns)
+
+
+def _as_stored(node: Node, columns: StoredColumns) -> Node:
+    """Round a number that is compared with a column of 32-bit floats as they were, or 0.1 would exceed 0.1."""
+    args = [_as_stored(argument, columns) for argument in node.args]
+    for column, other in ((0, 1), (1, 0)) if node.op == "compare" and args[0].kind == "number" else ():
+        is_narrow = (
+            args[column].op == "bound column" and columns.rounding(args[column].value) == np.finfo(np.float32).eps
+        )
+        if is_narrow and not used_by(args[other]):
+            with np.errstate(over="ignore"):
+                args[other] = Node("number", value=float(np.float32(evaluate(args[other], _no_leaves))), kind="number")
+    return node._replace(args=tuple(args))
+
+
+def _no_leaves(node: Node) -> None:
+    raise AssertionError(node)
+
+
+def bind_value(value: Value, kind: str | None, columns: Columns, config: Config, keys: Keys) -> Node:
+    """With no `kind`, only the kind that it would have by itself is found."""
+    in_cost = keys[0] == "costs"
+    binder = Binder(columns, in_cost)
+    try:
+        tree = _tree(value, columns, in_cost, keys)
+        if kind is None:
+            return Node("unbound", kind=binder.kind_of(tree))
+        return binder.bind(tree, "text" if kind == "match" and tree.op not in ("name", "column") else kind)
+    except ExpressionError as error:
+        problem = f'is "{printable(value, 200)}", which is neither a column nor a valid expression: {error}'
+        raise config.error(
+            keys, f"{problem.removesuffix('?')}{'?' if problem.endswith('?') else '.'}{suggest(value, columns.names)}"
+        ) from None
+    except RecursionError:
+        raise config.error(keys, "depends on too long a chain of new columns.") from None
+
+
+def _tree(value: Value, columns: Columns, in_cost: bool, keys: Keys) -> Node:
+    if value.number is not None:
+        return Node("number", value=value.number)
+    if value.share is not None and in_cost:
+        return Node("arithmetic", (Node("number", value=value.share), parse("abs(actual)")), ("*",))
+    # An insurer's `threshold: excess` is the policy's column: as a rate or an edge, the row's own would make no sense.
+    is_rows_own = in_cost and value in (ROW_NAMES if keys[-1] == "loss" else ROW_NAMES[:2])
+    return Node("column", value=str(value)) if not is_rows_own and columns.has(value) else parse(value)

@@ -1,0 +1,1 @@
+"""Explaining why the figures of two runs differ."""

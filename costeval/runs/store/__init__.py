@@ -1,0 +1,1 @@
+"""Writing run folders, reading them back, and keeping each project's history."""

@@ -1,0 +1,116 @@
+"""manifest.json: what a run read, when, and with what; all that results.json must not depend on."""
+
+import hashlib
+import json
+import os
+import platform
+from datetime import UTC, datetime
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from costeval.analysis.lookup import basis_of, info_of, ranking_of
+from costeval.analysis.outcome import Outcome
+from costeval.analysis.results import Results, Window
+from costeval.data.planning.inputs import Input
+from costeval.report.record import ConfigFile, Headline, Record, Standing
+from costeval.version import __version__
+
+_LIBRARIES = ("pandas", "pandera", "numpy", "pyarrow", "scipy", "numba", "matplotlib", "jinja2", "pyyaml")
+_STANDINGS = 10
+
+
+class PathPair(TypedDict):
+    """A path twice, so that it is found again whether the run moved alone or with its project."""
+
+    absolute: str
+    from_run: str | None
+    """Null if it is on another drive."""
+
+
+class Manifest(Record):
+    """What a costeval run read, when, and with what."""
+
+    format: Literal[1]
+    project: str
+    title: str
+    as_of: str
+    window: Window | None
+    fingerprint: str
+    """The SHA-256 of the inputs' digests, the resolved config and the window. A retry has the same."""
+    config_folder: PathPair
+    """What the resolved config's relative paths start from."""
+    inputs: list[Input]
+    outputs: list[str]
+    headline: Headline
+    checks: list[str]
+
+
+@cache
+def versions() -> dict[str, str]:
+    """`code` is a digest of costeval's own files, which tells apart two builds of one version."""
+    package, code = Path(__file__).parents[2], hashlib.sha256()
+    for folder, inner, names in os.walk(package):
+        inner[:] = sorted(set(inner) - {"__pycache__"})
+        for name in sorted(name for name in names if name.endswith((".py", ".j2", ".css"))):
+            code.update(Path(folder, name).read_bytes())
+    own = {"costeval": __version__, "code": code.hexdigest()[:12], "python": platform.python_version()}
+    return own | {name: metadata.version(name) for name in _LIBRARIES}
+
+
+def fingerprint(inputs: list[Input], resolved: str, window: Window | None) -> str:
+    digests = [(entry["role"], entry["sha256"]) for entry in inputs]
+    return hashlib.sha256(json.dumps([digests, resolved, window], sort_keys=True).encode()).hexdigest()
+
+
+def run_id(as_of: str, created: str, fingerprint: str) -> str:
+    """Sorted as text, runs are in order: by as-of date, then by time."""
+    return f"{as_of}_{datetime.fromisoformat(created):%Y%m%dT%H%M%S.%f}Z_{fingerprint[:12]}"
+
+
+def headline(results: Results) -> Headline:
+    top = ranking_of(results)[:_STANDINGS]
+    standings = [Standing(model=score["model"], rank=score["rank"] or 0, value=score["value"]) for score in top]
+    return Headline(measure=results["rank_by"], basis=basis_of(info_of(results)), standings=standings)
+
+
+def relative(path: Path, start: Path) -> str | None:
+    try:
+        return Path(os.path.relpath(path, start)).as_posix()
+    except ValueError:
+        return None
+
+
+def manifest_of(outcome: Outcome, resolved: str, project: Path) -> Manifest:
+    """As yet without what depends on earlier runs."""
+    config, results, as_of = outcome.config, outcome.results, outcome.as_of.isoformat()
+    created = datetime.now(UTC).isoformat(timespec="microseconds")
+    mark = fingerprint(outcome.inputs, resolved, results["window"])
+    run, home = run_id(as_of, created, mark), config.folder.resolve()
+    return Manifest(
+        format=1,
+        run=run,
+        project=config.name,
+        title=config.settings.title,
+        as_of=as_of,
+        created=created,
+        window=results["window"],
+        fingerprint=mark,
+        versions=versions(),
+        config_folder=PathPair(absolute=str(home), from_run=relative(home, project.resolve() / run)),
+        config_files=[
+            ConfigFile(path=relative(path.parent.resolve() / path.name, home) or str(path), sha256=sha256)
+            for path, sha256 in config.files
+        ],
+        overrides=list(config.overrides),
+        inputs=outcome.inputs,
+        outputs=list(config.settings.outputs),
+        headline=headline(results),
+        gates=results["gates"],
+        previous=None,
+        notes=outcome.notes,
+        checks=outcome.checks,
+    )

@@ -1,0 +1,1 @@
+"""Holding the files of a run to each other, and to figures that have been worked out again."""

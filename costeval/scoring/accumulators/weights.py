@@ -1,0 +1,30 @@
+"""The number of rows scored, and their weight."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from costeval.scoring.accumulators.base import Accumulator, ScoredPart
+
+
+@dataclass
+class WeightSums(Accumulator):
+    count: int
+    """The rows scored or, under `sum_by`, the groups."""
+    total: float
+    of_zero_actuals: float = 0.0
+    of_negative_actuals: float = 0.0
+
+    @classmethod
+    def of(cls, scored: ScoredPart) -> Self:
+        actual, weight = scored.part.actual, scored.part.weight
+        found = cls(len(actual), float(weight.sum()))
+        if actual.min() <= 0:
+            found.of_zero_actuals = float(weight[actual == 0].sum())
+            found.of_negative_actuals = float(weight[actual < 0].sum())
+        return found
+
+    def merge(self, later: Self) -> None:
+        self.count += later.count
+        self.total += later.total
+        self.of_zero_actuals += later.of_zero_actuals
+        self.of_negative_actuals += later.of_negative_actuals

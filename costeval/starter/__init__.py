@@ -1,0 +1,1 @@
+"""`costeval init`: guessing what a table's columns are for, and writing a first config for it."""
