@@ -43,7 +43,9 @@ def test_a_page_can_be_followed(project, page):
     assert shown
 
 
-@pytest.mark.parametrize("text", [text for page in ("config.md", "measures.md") for _, text in blocks(page, "yaml")])
+@pytest.mark.parametrize(
+    "text", [text for page in ("config.md", "values.md", "gates.md", "measures.md") for _, text in blocks(page, "yaml")]
+)
 def test_a_fragment_runs(text):
     frame = pd.DataFrame({name: [9.0 - at, 20.0 - at] for at, name in enumerate(NUMBERS)}).assign(
         region="North", day="2026-02-01"
@@ -77,7 +79,7 @@ def test_a_new_cost_type_needs_one_source_file(project):
 def test_every_key_and_function_has_an_entry():
     schema = json.loads((ROOT / "schemas" / "config.schema.json").read_bytes())
     keys = {key for section in [schema, *schema["$defs"].values()] for key in section["properties"]}
-    manual = PAGES["config.md"] + PAGES["sources.md"] + PAGES["measures.md"]
+    manual = "".join(PAGES.values())
     assert [key for key in [*keys, *FUNCTIONS] if f"`{key}`" not in manual] == []
 
 

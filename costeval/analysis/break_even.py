@@ -2,8 +2,11 @@
 
 from fractions import Fraction
 
-from costeval.analysis.results import BreakEven, Score
+from costeval.analysis.lookup import ranking_of
+from costeval.analysis.results import Results
+from costeval.analysis.results.overall import BreakEven, Score
 from costeval.analysis.scores import TIE, tied
+from costeval.analysis.tallied import Tallied
 
 
 def break_even(ranking: list[Score]) -> list[BreakEven]:
@@ -35,3 +38,7 @@ def _snapped(sums: list[float]) -> dict[float, Fraction]:
         anchor = anchor if tied(value, anchor) else value
         snapped[value] = Fraction(anchor)
     return snapped
+
+
+def add_break_even(tallied: Tallied, results: Results) -> None:
+    results["break_even"] = break_even(ranking_of(results))

@@ -9,8 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from costeval.analysis.results import Period, Segment, Upset
+from costeval.analysis.lookup import leaders_of
+from costeval.analysis.results import Results
+from costeval.analysis.results.breakdown import Period, Segment, Upset
 from costeval.analysis.scores import numbers, ranks, values
+from costeval.analysis.tallied import Tallied
 from costeval.arrays import Array
 from costeval.expressions import calendar
 from costeval.figures import exact
@@ -136,3 +139,9 @@ def _number_groups(times: Array) -> tuple[str, Any, list[str]]:
     ends = np.minimum(starts + size, len(times)) - 1
     labels = [" to ".join(dict.fromkeys(map(exact, (times[a], times[b])))) for a, b in zip(starts, ends, strict=True)]
     return "period" if size == 1 else f"{size} periods", starts, labels
+
+
+def add_breakdowns(tallied: Tallied, results: Results) -> None:
+    leaders = [results["models"].index(name) for name in leaders_of(results)]
+    results["segments"], results["upsets"] = segments(tallied.job, tallied.sums, leaders)
+    results["period_length"], results["periods"] = periods(tallied.job, tallied.sums)

@@ -2,8 +2,10 @@
 
 from typing import Literal
 
-from costeval.analysis.results import GateOutcome, Results
+from costeval.analysis.results import Results
+from costeval.analysis.results.gates import GateOutcome
 from costeval.analysis.scores import tied
+from costeval.analysis.tallied import Tallied
 from costeval.config.gates import AmongBestGate, ChangeGate, ExcludedGate, ScoreGate
 from costeval.config.settings import Settings
 from costeval.errors import listing
@@ -77,3 +79,7 @@ def _excluded(gate: ExcludedGate, results: Results) -> GateOutcome:
     return GateOutcome(
         check=gate.check, passed=within(share, limit), model=None, measured=share, limit=limit, words=words
     )
+
+
+def add_gates(tallied: Tallied, results: Results) -> None:
+    results["gates"] = check_gates(tallied.settings, results)

@@ -1,6 +1,7 @@
 """Finding things in the results, for the verdict, the terminal and the report."""
 
-from costeval.analysis.results import MeasureInfo, Results, Score
+from costeval.analysis.results import Results
+from costeval.analysis.results.overall import MeasureInfo, Score
 from costeval.config.settings import Settings
 from costeval.figures import digits_apart
 

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from costeval.analysis.results import MeasureInfo, Score
+from costeval.analysis.results import Results
+from costeval.analysis.results.overall import MeasureInfo, Score
+from costeval.analysis.tallied import Tallied
 from costeval.arrays import Array
 from costeval.config.settings import Settings
 from costeval.errors import DataError
@@ -104,3 +106,7 @@ def overall(job: Job, sums: Sums) -> list[Score]:
                 )
             )
     return scores
+
+
+def add_scores(tallied: Tallied, results: Results) -> None:
+    results["scores"] = overall(tallied.job, tallied.sums)

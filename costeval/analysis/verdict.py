@@ -4,10 +4,13 @@ from collections.abc import Iterator
 
 from costeval.analysis.intervals.comparison import advantage
 from costeval.analysis.lookup import digits_of, info_of, leaders_of, ranking_of, rate_ratio
-from costeval.analysis.results import MeasureInfo, Results
+from costeval.analysis.results import Results
+from costeval.analysis.results.overall import MeasureInfo
+from costeval.analysis.tallied import Tallied
 from costeval.config.settings import Settings
 from costeval.errors import listing
 from costeval.figures import brief, digits_apart, figure, percent
+from costeval.scoring.accumulators.weights import WeightSums
 
 _NAMED = 5
 
@@ -113,3 +116,8 @@ def _zeros(settings: Settings, results: Results, negative_share: float) -> Itera
             "which is zero: predicting nothing at all would win against any forecast that cannot tell "
             "which rows are not zero. For counts, rank by poisson_deviance."
         )
+
+
+def add_verdict(tallied: Tallied, results: Results) -> None:
+    weights = tallied.sums[WeightSums]
+    results["verdict"] = verdict(tallied.settings, results, weights.of_negative_actuals / weights.total)

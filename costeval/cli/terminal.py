@@ -11,7 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from costeval.analysis.lookup import basis_of, digits_of, ranking_of
-from costeval.analysis.results import GateOutcome, Results
+from costeval.analysis.results import Results
+from costeval.analysis.results.gates import GateOutcome
 from costeval.errors import printable
 from costeval.figures import figure
 

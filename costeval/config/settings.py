@@ -1,30 +1,24 @@
 """A config's keys and their types. The docstrings become the editor's help, through the JSON Schema."""
 
-import operator
 import re
 from datetime import date, timedelta
-from functools import cached_property, reduce
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-import costeval.measures.costs  # noqa: F401  (registers the cost types)
+from costeval.config.doubts import DoubtKind
 from costeval.config.fields import OR_TEXT, Filled, Many, Name, Names, distinct, shorthand
 from costeval.config.gates import Gate
+from costeval.config.measures import AnyCost, MetricName, metric_named
+from costeval.config.notify import Notify
+from costeval.config.privacy import Privacy
+from costeval.config.segments import Segments
 from costeval.config.sources import AnySource
-from costeval.measures.cost import COSTS, Cost
 from costeval.measures.measure import Measure
-from costeval.measures.metrics import METRICS
 from costeval.measures.values import Section, Value
 
 MOST_MODELS = 1000
-
-if TYPE_CHECKING:
-    AnyCost = Cost
-    MetricName = str
-else:
-    AnyCost = Annotated[reduce(operator.or_, COSTS.values()), Field(discriminator="type")]
-    MetricName = Literal[tuple(METRICS)]
 
 
 def _iso_day(text: Any) -> Any:
@@ -149,7 +143,7 @@ class Settings(Section):
     """Whether a cost's headline is its weighted mean or its total."""
     baseline: Name | None = None
     """The model that savings are shown against."""
-    segments: Names = []
+    segments: Segments = []
     """Columns to break the scores down by."""
     time: Name | None = None
     """The column of periods. Rows in one period, and in nearby ones, may move together."""
@@ -161,8 +155,16 @@ class Settings(Section):
     """The level of the intervals and of the confidence set."""
     gates: Many[Gate] = []
     """Conditions that the run must meet to exit 0."""
-    outputs: Many[Literal["html", "csv", "xlsx", "ledger"]] = ["html", "csv"]
+    outputs: Many[Literal["html", "csv", "xlsx", "ledger", "workpaper"]] = ["html", "csv"]
     """What to write beside results.json."""
+    accept_doubts: Many[DoubtKind] = []
+    """Doubts that are meant, and so stay out of the verdict."""
+    improve: bool | None = None
+    """Whether to look for what would cost less. By default it is done when a cost ranks and there are intervals."""
+    notify: Notify | None = None
+    """Where to send the verdict and the gates."""
+    privacy: Privacy = Privacy()
+    """What the outputs must not give away."""
 
     @field_validator("error", mode="before")
     @classmethod
@@ -171,7 +173,7 @@ class Settings(Section):
 
     @cached_property
     def measures(self) -> dict[str, Measure]:
-        return {**self.costs, **{name: METRICS[name] for name in self.metrics}}
+        return {**self.costs, **{name: metric_named(name) for name in self.metrics}}
 
     @property
     def ranked_by(self) -> str:

@@ -9,8 +9,11 @@ from typing import Any
 
 import pandas as pd
 
-from costeval.analysis import results as shapes
 from costeval.analysis.outcome import Outcome
+from costeval.analysis.results.breakdown import Period, Segment
+from costeval.analysis.results.comparison import Pair, Saving
+from costeval.analysis.results.gates import GateOutcome
+from costeval.analysis.results.overall import BreakEven, Score
 from costeval.config.load import load
 from costeval.errors import ConfigError
 from costeval.pipeline.stages import Options, run_stages
@@ -62,35 +65,35 @@ class Evaluation:
     @property
     def scores(self) -> pd.DataFrame:
         """A row for each measure and model."""
-        return self._table(self._results["scores"], shapes.Score).astype({"rank": "Int64"})
+        return self._table(self._results["scores"], Score).astype({"rank": "Int64"})
 
     @property
     def segments(self) -> pd.DataFrame:
         """A row for each segment level and model, with a column for each measure."""
         measures = [info["name"] for info in self._results["measures"]]
-        return self._table(self._results["segments"], shapes.Segment, measures).astype({"rank": "Int64"})
+        return self._table(self._results["segments"], Segment, measures).astype({"rank": "Int64"})
 
     @property
     def periods(self) -> pd.DataFrame:
         """A row for each period, with each model's value of the ranking measure."""
-        return self._table(self._results["periods"], shapes.Period, self._results["models"])
+        return self._table(self._results["periods"], Period, self._results["models"])
 
     @property
     def pairs(self) -> pd.DataFrame:
-        return self._table(self._results["comparison"]["pairs"], shapes.Pair)
+        return self._table(self._results["comparison"]["pairs"], Pair)
 
     @property
     def savings(self) -> pd.DataFrame:
-        return self._table(self._results["savings"], shapes.Saving)
+        return self._table(self._results["savings"], Saving)
 
     @property
     def break_even(self) -> pd.DataFrame:
-        return self._table(self._results["break_even"], shapes.BreakEven)
+        return self._table(self._results["break_even"], BreakEven)
 
     @property
     def gates(self) -> pd.DataFrame:
         """All but `change` gates, which are settled when the run is written beside earlier ones."""
-        return self._table(self._results["gates"], shapes.GateOutcome)
+        return self._table(self._results["gates"], GateOutcome)
 
     @property
     def verdict(self) -> str:

@@ -1,4 +1,4 @@
-"""Plan, stage, map, fold, analyse."""
+"""A run from start to finish: plan, stage, pass over the parts, tally, analyse."""
 
 import tempfile
 from collections.abc import Callable
@@ -6,14 +6,17 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from costeval.analysis.analyse import analyse
 from costeval.analysis.outcome import Outcome, checks_on, notes_on
+from costeval.analysis.results import FORMAT
+from costeval.analysis.tallied import Tallied
 from costeval.config.load import Config
 from costeval.data.flow import DataFlow
 from costeval.data.model.plan import PART_CELLS, Plan
 from costeval.data.model.scratch import Scratch
+from costeval.data.model.stream import Stream
 from costeval.data.planning import inputs
 from costeval.data.planning.builder import PlanBuilder
 from costeval.data.planning.catalog import Catalog
@@ -21,8 +24,10 @@ from costeval.scoring.accumulators.excerpts import excerpts_of
 from costeval.scoring.engine import COMPILED_FROM
 from costeval.scoring.job import Job
 from costeval.scoring.merge import merge_tallies
+from costeval.scoring.passes.band_pass import find_bands
+from costeval.scoring.passes.fit_pass import fit_models
 from costeval.scoring.tally import tally
-from costeval.workers import threads
+from costeval.workers import Workers, threads
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,8 @@ class Options:
     ledger: bool = False
     progress: Callable[[float], None] = lambda share: None
     part_cells: int = PART_CELLS
+    format: Literal[1, 2] = FORMAT
+    """The format whose method is followed. Only `verify` asks for an old one."""
     compiled: bool | None = None
     """By default, the size of the job decides."""
 
@@ -55,19 +62,24 @@ def run_stages(config: Config, options: Options, frame: Any = None) -> Outcome:
             raise
 
 
-def job_for(plan: Plan, rows: int, options: Options) -> Job:
+def prepare(plan: Plan, parts: Stream, rows: int, options: Options, workers: Workers) -> tuple[Job, Stream]:
+    """Return the job, and the parts ready to be tallied, after any passes that it needs. `rows` is an estimate."""
     is_large = rows * len(plan.models) * len(plan.settings.measures) >= COMPILED_FROM
-    return Job(plan, is_large if options.compiled is None else options.compiled, options.excerpts, options.ledger)
+    compiled = is_large if options.compiled is None else options.compiled
+    job = Job(plan, compiled, options.excerpts, options.ledger, options.format)
+    for preliminary_pass in (fit_models, find_bands):
+        job, parts = preliminary_pass(job, parts, workers)
+    return job, parts
 
 
-def _run(catalog: Catalog, options: Options, here: Any, there: Any) -> Outcome:
+def _run(catalog: Catalog, options: Options, here: Workers, there: Workers | None) -> Outcome:
     builder = PlanBuilder(catalog.config, catalog, options.as_of, options.part_cells, keeps_excluded=options.ledger)
     with inputs.digests(catalog, there) as digests:
         flow = DataFlow(catalog, builder, here, options.progress)
         plan = flow.plan
-        job = job_for(plan, flow.estimate, options)
+        job, parts = prepare(plan, flow.parts, flow.estimate, options, there or here)
         ledger = tempfile.TemporaryFile() if options.ledger else None  # noqa: SIM115 (the outcome owns it)
-        sums = merge_tallies(job, flow.parts.map(partial(tally, job), there or here), flow.absorb, ledger)
+        sums = merge_tallies(job, parts.map(partial(tally, job), there or here), flow.absorb, ledger)
         counts = flow.conclude()
         record = inputs.record(catalog, counts, digests.result())
     inputs.refuse_changed(catalog)
@@ -77,7 +89,7 @@ def _run(catalog: Catalog, options: Options, here: Any, there: Any) -> Outcome:
     return Outcome(
         config=catalog.config,
         plan=plan,
-        results=analyse(job, sums, counts, roles),
+        results=analyse(Tallied(job, sums, counts, roles)),
         as_of=options.as_of,
         inputs=record,
         notes=[*notes_on(plan, sums, counts, record)],

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice, zip_longest
 from pathlib import Path
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from costeval.analysis.analyse import analyse
 from costeval.analysis.outcome import Outcome
+from costeval.analysis.tallied import Tallied
 from costeval.config.load import Config
 from costeval.data.model.row_counts import RowCounts
 from costeval.errors import CostevalError, DataError
-from costeval.pipeline.stages import Options, job_for, run_stages
+from costeval.pipeline.stages import Options, prepare, run_stages
 from costeval.runs.store import checksums
 from costeval.runs.store.folder import LEDGER, MANIFEST, Run
 from costeval.runs.store.ledger_reader import Ledger
@@ -68,7 +69,9 @@ def _among_themselves(run: Run) -> Iterator[str]:
 def _recompute(run: Run, found: Verification, home: Path | None, connect: bool, workers: int | None) -> None:
     config, changed, unreached = search(run, home, connect)
     outputs = run.manifest["outputs"]
-    options = Options(run.as_of, workers, excerpts="html" in outputs, ledger="ledger" in outputs)
+    options = Options(
+        run.as_of, workers, excerpts="html" in outputs, ledger="ledger" in outputs, format=run.results["format"]
+    )
     fresh = None
     if not changed and not unreached:
         try:
@@ -116,22 +119,25 @@ def _against_inputs(run: Run, fresh: Outcome, options: Options) -> Iterator[str]
 
 def _against_ledger(run: Run, config: Config, options: Options) -> Iterator[str]:
     ledger, counts, differences = Ledger(run.file(LEDGER), config, run.as_of), RowCounts(), list[str]()
-    job = job_for(ledger.plan, ledger.metadata.num_rows, options)
-
-    def again(table: pa.Table) -> Tally:
-        made = tally(job, ledger.part(table))
-        for entries in made.ledger if len(differences) < _MOST_DIFFERENCES else ():
-            differences.extend(agreement.of_ledger(ledger.scored(table), entries))
-        return Tally(made.counts, made.sums)
-
     with threads(options.workers) as workers:
-        sums = merge_tallies(job, ledger.stream().map(again, workers), counts.add, None)
+        parts = ledger.stream().then(lambda table: [ledger.part(table)])
+        job, parts = prepare(ledger.plan, parts, ledger.metadata.num_rows, options, workers)
+
+        def compared(tallies: Iterator[Tally]) -> Iterator[Tally]:
+            for stored, made in zip(ledger.tables(), tallies, strict=True):
+                for entries in made.ledger if len(differences) < _MOST_DIFFERENCES else ():
+                    differences.extend(agreement.of_ledger(ledger.scored(stored), entries))
+                yield Tally(made.counts, made.sums)
+
+        sums = merge_tallies(job, compared(parts.map(partial(tally, job), workers)), counts.add, None)
     if counts.violation:
         raise counts.violation.error(ledger.plan.places, counts.rows["read"])
     if not sums.kept:
         raise DataError(f"{LEDGER}: has no scored rows.")
     yield from sorted(differences)
-    fresh = Outcome(config, ledger.plan, analyse(job, sums, counts, {}), run.as_of, [], [], [], *excerpts_of(sums))
+    fresh = Outcome(
+        config, ledger.plan, analyse(Tallied(job, sums, counts, {})), run.as_of, [], [], [], *excerpts_of(sums)
+    )
     yield from agreement.of_results(run, fresh, _NOT_IN_A_LEDGER)
     if fresh.sample:
         yield from agreement.of_report(run, fresh)

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from costeval.analysis.results import GateOutcome
+from costeval.analysis.results.gates import GateOutcome
 from costeval.figures import digits_apart
 
 

@@ -5,7 +5,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from costeval.analysis.lookup import digits_of, info_of, ranking_of
-from costeval.analysis.results import Results, Upset
+from costeval.analysis.results import Results
+from costeval.analysis.results.breakdown import Upset
 from costeval.figures import digits_apart, figure
 
 MOST_LEVELS = 12

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from costeval.data.model.plan import Plan
+from costeval.fitting.fits import Fits
+from costeval.scoring.bands import Bands
 from costeval.scoring.engine import NUMPY, Engine
 
 
@@ -22,6 +24,11 @@ class Job:
     excerpts: bool = False
     """Whether to keep the few rows that the report shows."""
     ledger: bool = False
+    format: Literal[1, 2] = 2
+    """The format whose method is followed. Only `verify` asks for an old one."""
+    fits: Fits | None = None
+    bands: Bands | None = None
+    """These two are what the passes before the tally have found."""
 
     @cached_property
     def layers(self) -> list[Layer]:

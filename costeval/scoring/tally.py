@@ -11,15 +11,19 @@ from costeval.data.model.row_counts import RowCounts
 from costeval.data.model.violations import UNSCORABLE, Violation, first_of
 from costeval.scoring import ledger
 from costeval.scoring.accumulators.base import Accumulator, ScoredPart, Sums
+from costeval.scoring.accumulators.distributions import DISTRIBUTIONS
+from costeval.scoring.accumulators.evidence import EVIDENCE
 from costeval.scoring.accumulators.excerpts import Costliest, Sample
 from costeval.scoring.accumulators.losses import LossSums
 from costeval.scoring.accumulators.moments import Moments
+from costeval.scoring.accumulators.search_sample import SEARCH
+from costeval.scoring.accumulators.time_span import TimeSpan
 from costeval.scoring.accumulators.weights import WeightSums
 from costeval.scoring.job import Job, Layer
 
 TOTALS: tuple[type[Accumulator], ...] = (WeightSums, LossSums)
 """What every job keeps. The other accumulators may use these, and can rely on every loss being finite."""
-ACCUMULATORS: tuple[type[Accumulator], ...] = (Moments, Sample, Costliest)
+ACCUMULATORS: tuple[type[Accumulator], ...] = (Moments, TimeSpan, Sample, Costliest, *EVIDENCE, *DISTRIBUTIONS, *SEARCH)
 
 
 @dataclass

@@ -7,8 +7,12 @@ import numpy as np
 from costeval.analysis.intervals import student
 from costeval.analysis.intervals.confidence_set import confidence_set
 from costeval.analysis.intervals.uncertainty import uncertainty
-from costeval.analysis.results import Comparison, Pair, Saving, Score
+from costeval.analysis.lookup import ranking_of
+from costeval.analysis.results import Results
+from costeval.analysis.results.comparison import Comparison, Pair, Saving
+from costeval.analysis.results.overall import Score
 from costeval.analysis.scores import is_total
+from costeval.analysis.tallied import Tallied
 from costeval.scoring.accumulators.base import Sums
 from costeval.scoring.accumulators.losses import LossSums
 from costeval.scoring.accumulators.weights import WeightSums
@@ -86,3 +90,9 @@ def savings(baseline: str | None, ranking: list[Score], comparison: Comparison) 
             share = amount / abs(base["value"]) if base["value"] else None
             found.append(Saving(model=score["model"], amount=amount, share=share, low=low, high=high))
     return found
+
+
+def add_comparison(tallied: Tallied, results: Results) -> None:
+    ranking = ranking_of(results)
+    results["comparison"] = compare(tallied.job, tallied.sums, ranking)
+    results["savings"] = savings(results["baseline"], ranking, results["comparison"])

@@ -6,7 +6,7 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
-from costeval.analysis.results import RowTotals
+from costeval.analysis.results.overall import RowTotals
 from costeval.errors import ConfigError, DataError, listing
 from costeval.report.record import Move
 from costeval.runs.diff.attribution import CAUSES, attribute

@@ -14,7 +14,8 @@ from typing_extensions import TypedDict
 
 from costeval.analysis.lookup import basis_of, info_of, ranking_of
 from costeval.analysis.outcome import Outcome
-from costeval.analysis.results import Results, Window
+from costeval.analysis.results import Results
+from costeval.analysis.results.overall import Window
 from costeval.data.planning.inputs import Input
 from costeval.report.record import ConfigFile, Headline, Record, Standing
 from costeval.version import __version__
@@ -34,7 +35,7 @@ class PathPair(TypedDict):
 class Manifest(Record):
     """What a costeval run read, when, and with what."""
 
-    format: Literal[1]
+    format: Literal[1, 2]
     project: str
     title: str
     as_of: str
@@ -91,7 +92,7 @@ def manifest_of(outcome: Outcome, resolved: str, project: Path) -> Manifest:
     mark = fingerprint(outcome.inputs, resolved, results["window"])
     run, home = run_id(as_of, created, mark), config.folder.resolve()
     return Manifest(
-        format=1,
+        format=results["format"],
         run=run,
         project=config.name,
         title=config.settings.title,

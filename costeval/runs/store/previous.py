@@ -1,7 +1,8 @@
 """The previous run, and the `change` gates that look back at it."""
 
 from costeval.analysis.gates import beside, gated_value, within
-from costeval.analysis.results import GateOutcome, Results
+from costeval.analysis.results import Results
+from costeval.analysis.results.gates import GateOutcome
 from costeval.config.gates import ChangeGate
 from costeval.config.settings import Settings
 from costeval.errors import CostevalError, RunError

@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from costeval.analysis.lookup import ranking_of
 from costeval.analysis.outcome import Outcome
+from costeval.analysis.results import FORMAT
 from costeval.arrays import floats, whole
 from costeval.errors import printable
 from costeval.report import exports
@@ -58,6 +59,8 @@ def is_same_build(run: Run, *names: str) -> bool:
 
 
 def of_results(run: Run, fresh: Outcome, unknown: tuple[str, ...] = ()) -> Iterator[str]:
+    if run.results["format"] < FORMAT:
+        unknown += tuple(fresh.results.keys() - run.results.keys())
     return compare(RESULTS, run.results, fresh.results, unknown + (() if is_same_build(run) else _WORDING))
 
 

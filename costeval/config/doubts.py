@@ -1,0 +1,14 @@
+"""The kinds of doubt that a config can accept."""
+
+from typing import Literal
+
+DoubtKind = Literal[
+    "counts_against_rates",
+    "log_scale",
+    "probabilities",
+    "weight_twice",
+    "few_rows",
+    "level",
+    "lost_level",
+    "short_window",
+]
