@@ -24,6 +24,11 @@ def digits_of(results: Results, measure: str | None = None) -> int:
     return digits_apart((score["rank"], score["value"]) for score in ranking_of(results, measure))
 
 
+def findings_of(results: Results) -> list[str]:
+    """Return the verdict's sentences without the doubts that head it."""
+    return results["verdict"][len(results.get("doubts", [])) :]
+
+
 def basis_of(info: MeasureInfo) -> str:
     """What a figure is: `USD, mean per policy-year`."""
     summary = (

@@ -120,4 +120,6 @@ def _zeros(settings: Settings, results: Results, negative_share: float) -> Itera
 
 def add_verdict(tallied: Tallied, results: Results) -> None:
     weights = tallied.sums[WeightSums]
+    if tallied.job.format > 1:
+        results["doubts"], results["accepted_doubts"] = [], []
     results["verdict"] = verdict(tallied.settings, results, weights.of_negative_actuals / weights.total)
