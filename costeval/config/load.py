@@ -82,7 +82,17 @@ def load(
     tree = _masked(document.without_nulls(tree), dict.fromkeys(("title", "about", "basis"), mask_urls))
     if with_frame and isinstance(data := tree.setdefault(Text.at("data", spot), {}), dict):
         source = data.get("source")
-        kept = ("decimal", "date_format", "missing_values", "rename", "unpivot", "columns")
+        kept = (
+            "decimal",
+            "date_format",
+            "missing_values",
+            "rename",
+            "unpivot",
+            "columns",
+            "where",
+            "number_rows",
+            "totals",
+        )
         options = {key: value for key, value in source.items() if key in kept} if isinstance(source, dict) else {}
         data[Text.at("source", spot)] = {Text.at("path", spot): Text.at(FRAME, spot), **options}
     _rebase(tree, spot.folder)

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import NonNegativeInt, field_validator, model_validator
@@ -9,27 +10,40 @@ from pydantic import NonNegativeInt, field_validator, model_validator
 from costeval.config.fields import OR_TEXT, Filled, Many, Name, Names, shorthand
 from costeval.measures.values import Section, Value
 
+SPACE = "space"
+"""The `delimiter` that stands for runs of blanks."""
+_DATE_DIRECTIVES = frozenset("aAbBcdfGHIjmMpqSuUVwWxXyYzZ")
+_FILE_KEYS = frozenset({"format", "sheet", "encoding", "delimiter", "skip_footer"})
+
 
 class Unpivot(Section):
     columns: Names
     """The columns to stack: names, or a range such as V2..V14."""
-    index: Name
+    index: Name | None = None
     """The new column that numbers them from 1."""
+    heading: Name | None = None
+    """The new column that holds their headings."""
     value: Name
     """The new column that holds their values."""
+
+    @model_validator(mode="after")
+    def _tells_the_columns_apart(self) -> Self:
+        if self.index is None and self.heading is None:
+            raise ValueError("needs `index` or `heading`, a new column that says which column each row came from")
+        return self
 
 
 class Source(Section):
     path: Filled | None = None
-    """A file, a glob or an fsspec URL."""
-    format: Literal["csv", "tsv", "parquet", "excel", "xlsx", "xls", "ods"] | None = None
+    """A file, a folder, a glob or an fsspec URL. `{name}` matches as `*` does, and becomes a column."""
+    format: Literal["csv", "tsv", "jsonl", "parquet", "feather", "excel", "xlsx", "xls", "ods"] | None = None
     """Needed only where the file's ending misleads."""
-    sheet: Name | None = None
-    """The workbook's sheet, when several fit."""
+    sheet: Names = []
+    """The workbook's sheet, when several fit. Several are stacked."""
     encoding: Name = "utf-8"
     """The text encoding, such as cp1252 or utf-16."""
     delimiter: str | None = None
-    """One character, or `tab`. Found from the header if left out."""
+    """One character, `tab`, or `space` for runs of blanks. Found from the header if left out."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where the numbers leave it open."""
     date_format: Filled | None = None
@@ -50,6 +64,12 @@ class Source(Section):
     """Turn one column per horizon into one row per horizon."""
     columns: dict[Name, Value] = {}
     """New columns, as values."""
+    where: Value | None = None
+    """A condition that this source's rows must meet, applied before its key is checked."""
+    number_rows: Name | None = None
+    """A new column that numbers the rows from 1, for files that match by position."""
+    totals: Literal["refuse", "keep"] = "refuse"
+    """`keep` says that rows which total others are meant to be scored."""
 
     @field_validator("encoding")
     @classmethod
@@ -63,28 +83,27 @@ class Source(Section):
     @field_validator("delimiter")
     @classmethod
     def _one_character(cls, text: str) -> str:
+        if text.lower() == SPACE:
+            return SPACE
         text = {"tab": "\t", "\\t": "\t"}.get(text.lower(), text)
         if len(text) != 1 or not text.isascii() or text in '"\r\n\0':
-            raise ValueError('must be one ASCII character in quotes, such as ";", or the word tab')
+            raise ValueError('must be one ASCII character in quotes, such as ";", or the word tab or space')
         return text
 
     @field_validator("date_format")
     @classmethod
     def _is_strptime(cls, text: str) -> str:
-        from time import strptime
-
-        try:
-            strptime("", text if "%Y" in text.upper() or "%G" in text else "%")
-        except Exception as error:  # a repeated directive fails inside the regular expression module
-            if "does not match" not in str(error):
-                raise ValueError(f'must be a strptime format with a year, such as "%d/%m/%Y", not "{text}"') from None
+        directives = [letter for letter in re.findall(r"%(.?)", text, re.DOTALL) if letter != "%"]
+        is_known = _DATE_DIRECTIVES.issuperset(directives) and len(set(directives)) == len(directives)
+        if not is_known or {"Y", "y", "G"}.isdisjoint(directives):
+            raise ValueError(f'must be a strptime format with a year, such as "%d/%m/%Y", not "{text}"')
         return text
 
     @model_validator(mode="after")
     def _file_or_database(self) -> Self:
         if (self.path is None) == (self.url is None) or (self.url is None) != (self.query is None):
             raise ValueError("needs either `path`, or both `url` and `query`")
-        if self.url and (stray := {"format", "sheet", "encoding", "delimiter", "skip_footer"} & self.model_fields_set):
+        if self.url and (stray := _FILE_KEYS & self.model_fields_set):
             raise ValueError(f"is a database, so it takes no `{min(stray)}`")
         return self
 

@@ -45,5 +45,7 @@ def open_readers(
         else:
             from costeval.data.read.workbook import Workbook
 
-            readers.append(Workbook(file, source, source.sheet and environment.expand(source.sheet), wanted))
+            readers.append(
+                Workbook(file, source, environment.expand(source.sheet[0]) if source.sheet else None, wanted)
+            )
     return readers
