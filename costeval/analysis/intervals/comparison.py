@@ -51,7 +51,7 @@ def compare(job: Job, sums: Sums, ranking: list[Score]) -> Comparison:
         with np.errstate(all="ignore"):
             t = np.where(difference == 0, 0.0, difference / error)
         best = [names[index] for index in confidence_set(t, variance, doubt.degrees, settings.confidence)]
-        reach = student.critical(settings.confidence, doubt.degrees) * error
+        reach = float(student.critical(settings.confidence, doubt.degrees)) * error
         ends = [(difference - reach)[first, second], (difference + reach)[first, second]]
         ends = [end.tolist() for end in (*ends, student.two_sided(t[first, second], doubt.degrees))]
     return Comparison(

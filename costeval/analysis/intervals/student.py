@@ -1,16 +1,19 @@
 """Student's t distribution. SciPy takes a while to import, so runs without intervals are spared it."""
 
-from typing import Any
+import numpy as np
+
+from costeval.arrays import Array, Numbers
 
 
-def two_sided(size: Any, degrees: float) -> Any:
-    """The chance of a t at least this far from zero."""
+def two_sided(size: Numbers, degrees: Numbers) -> Array:
+    """Return the chance of a t at least this far from zero."""
     from scipy.special import stdtr
 
-    return 2 * stdtr(degrees, -abs(size))
+    return np.asarray(2 * stdtr(degrees, -np.abs(size)))
 
 
-def critical(confidence: float, degrees: float) -> float:
+def critical(confidence: float, degrees: Numbers) -> Array:
+    """Return the size that a t stays within with this chance."""
     from scipy.special import stdtrit
 
-    return -float(stdtrit(degrees, (1 - confidence) / 2))
+    return np.asarray(-stdtrit(degrees, (1 - confidence) / 2))
