@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from costeval.arrays import Integers
+from costeval.data.model.line_count import LineCount
 from costeval.data.read.files import File
 
 
@@ -20,6 +21,10 @@ class Cells(NamedTuple):
     """The line or row that a user would look at, for each."""
     ignored: tuple[str, ...] = ()
     """Notes at the end of the file, which are not rows."""
+    errors: pa.Array | None = None
+    """A cell error or null for each row, where the reader found rows that must not be scored."""
+    line_count: LineCount = LineCount()
+    """What became of the stretch of the file that these rows come from."""
 
 
 ReadTask = Callable[[], Iterator[Cells]]
@@ -40,6 +45,8 @@ class ReadRequest:
     """The tasks go to a cluster."""
     bulky: bool = False
     """What comes back from a task is as large as the task, so tasks must be small."""
+    glanced: frozenset[int] = frozenset()
+    """Those of `positions` that feed no figure, and are read only for a guard to look at. They cause no cell error."""
 
 
 class Reader:
