@@ -2,51 +2,56 @@
 
 import re
 from datetime import date, datetime, timedelta
-from typing import Any
+from typing import Literal, TypeVar
 
 import numpy as np
 
-from costeval.arrays import Array
+from costeval.arrays import Array, Integers
+
+Moments = TypeVar("Moments", float, Array, Integers)
 
 SECOND = 1e6
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
-PERIODS = ("day", "week", "month", "quarter", "year")
+Period = Literal["day", "week", "month", "quarter", "year"]
+PERIODS: tuple[Period, ...] = ("day", "week", "month", "quarter", "year")
 TIME_OF_DAY = r"(?P<hour>[0-9][0-9]?):(?P<minute>[0-9][0-9])(?::(?P<second>[0-9][0-9]))?(?: ?[-–] ?[0-9:]+)?"
 _EPOCH = datetime(1970, 1, 1)
-_SPELLINGS = [
+_SPELLINGS: list[tuple[Period, str]] = [
     ("year", r"(?P<year>\d{4})"),
-    ("month", r"(?P<year>\d{4})(?:[-/ ]| ?M)(?P<n>\d\d?)"),
+    ("month", r"(?P<year>\d{4})(?:[-/ ]|[- ]?M ?)(?P<n>\d\d?)"),
     ("month", r"(?P<n>\d\d?)/(?P<year>\d{4})"),
-    ("week", r"(?P<year>\d{4})[- ]?W(?P<n>\d\d?)"),
-    ("quarter", r"(?P<year>\d{4})[- /]?[QK](?P<n>[1-4])"),
+    ("week", r"(?P<year>\d{4})[- ]?W ?(?P<n>\d\d?)"),
+    ("quarter", r"(?P<year>\d{4})[- /]?[QK] ?(?P<n>[1-4])"),
     ("quarter", r"Q(?P<n>[1-4])[- /]?(?P<year>\d{4})"),
 ]
 
 
 def to_number(moment: date) -> float:
+    """Return a date or a time as a number, without its zone."""
     clock = moment.replace(tzinfo=None) if isinstance(moment, datetime) else datetime(*moment.timetuple()[:3])
     return (clock - _EPOCH) / timedelta(microseconds=1)
 
 
-def as_shown(moments: Any) -> Any:
-    """24:00 is held as its day's last microsecond, so that it stays in that day. It is shown as the midnight it is."""
+def as_shown(moments: Moments) -> Moments:
+    """Return the moments as they are shown. 24:00 is held as its day's last microsecond, to keep it in that day."""
     return moments + (moments % DAY == DAY - 1)
 
 
 def to_moment(number: float) -> datetime:
-    """Python's calendar ends at the years 1 and 9999, and so does this."""
+    """Return a number as a time, held within the years 1 to 9999 as Python's calendar is."""
     return _EPOCH + timedelta(
         microseconds=min(max(as_shown(number), to_number(date.min)), to_number(date.max) + DAY - SECOND)
     )
 
 
 def to_text(number: float) -> str:
+    """Return a moment in ISO form, with its time only when that is not midnight."""
     return to_moment(number).isoformat(" ").removesuffix(" 00:00:00")
 
 
-def read_period(text: str) -> tuple[float, str] | None:
-    """The start and the length of `2024`, `2024-03`, `2024-W07` or `1982Q3`."""
+def read_period(text: str) -> tuple[float, Period] | None:
+    """Return the start and the length of `2024`, `2024-03`, `2024-W07` or `1982Q3`."""
     for unit, pattern in _SPELLINGS:
         if found := re.fullmatch(pattern, text, re.IGNORECASE | re.ASCII):
             year, n = int(found["year"]), int(found.groupdict().get("n", 1))
@@ -59,8 +64,8 @@ def read_period(text: str) -> tuple[float, str] | None:
     return None
 
 
-def read_literal(text: str) -> tuple[float, str | None] | None:
-    """A period, an ISO date or an ISO time without a zone, as its start and its length (None for a time)."""
+def read_literal(text: str) -> tuple[float, Period | None] | None:
+    """Return the start and the length of a period, an ISO date or an ISO time without a zone. A time has no length."""
     if not re.match(r"\d{4}-\d\d-\d\d", text):
         return read_period(text)
     try:
@@ -70,8 +75,18 @@ def read_literal(text: str) -> tuple[float, str | None] | None:
     return None if moment.tzinfo else (to_number(moment), "day" if len(text) == 10 else None)
 
 
+def hour_of(moments: Array) -> Array:
+    """Return each moment's hour, from 0 to 23. A time that was written as 24:00 has the hour 24."""
+    return np.floor((as_shown(moments) - start_of("day", moments)) / HOUR)
+
+
+def weekday_of(moments: Array) -> Array:
+    """Return each moment's day of the week, from 1 for Monday to 7."""
+    return (start_of("day", moments) - start_of("week", moments)) / DAY + 1
+
+
 def start_of(unit: str, moments: Array) -> Array:
-    """The first instant of each moment's day, week (from Monday), month, quarter or year."""
+    """Return the first instant of each moment's day, week (from Monday), month, quarter or year."""
     days = np.floor(moments / DAY)
     if unit == "day":
         return days * DAY

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,17 +15,17 @@ NO_BREAK_SPACES = "[\u00a0\u2007\u202f]"
 
 
 def tidy_label(text: str) -> str:
-    """As the data's labels are tidied, for text in a config that must match them."""
+    """Return a config's text tidied as the data's labels are, so that it can match them."""
     return re.sub(NO_BREAK_SPACES, " ", unicodedata.normalize("NFC", text))
 
 
-def as_text(labels: Any) -> pa.Array:
-    """Labels travel as integers or dictionaries where that is cheaper; this is their plain text."""
+def as_text(labels: pa.Array) -> pa.Array:
+    """Return labels as plain text. They travel as integers or dictionaries where that is cheaper."""
     return labels if labels.type == pa.string() else labels.cast(pa.string())
 
 
-def spell(values: Array, kind: str) -> pa.Array:
-    """`7` and never `7.0`; `2026-01-05`, with a time only when it is not midnight."""
+def spell(values: Array, kind: str | None) -> pa.Array:
+    """Return values as labels: `7` and never `7.0`, and `2026-01-05` with a time only when it is not midnight."""
     missing = np.isnan(values)
     if kind == "truth":
         return pa.array(values == 1, mask=missing).cast(pa.string())

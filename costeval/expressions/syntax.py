@@ -4,7 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from costeval.errors import listing, suggest
 from costeval.expressions.calendar import PERIODS
@@ -13,22 +13,39 @@ from costeval.expressions.spelling import tidy_label
 MOST_CHARACTERS = 1000
 MOST_DEPTH = 64
 FUNCTIONS: dict[str, tuple[int, int]] = {  # the fewest and the most arguments
-    **dict.fromkeys(("abs", "sqrt", "exp", "log", "log1p", *PERIODS), (1, 1)),
-    **dict.fromkeys(("min", "max"), (2, MOST_CHARACTERS)),
+    **dict.fromkeys(("abs", "sqrt", "exp", "log", "log1p", *PERIODS, "hour", "weekday", "lower"), (1, 1)),
+    **dict.fromkeys(("min", "max", "coalesce"), (2, MOST_CHARACTERS)),
+    "round": (1, 2),
     "where": (3, 3),
     "date": (1, 4),
     "left": (2, 2),
 }
 NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+LONG = 2**53
+"""From here on, a double cannot tell every whole number from the next."""
+
+ValueKind = Literal["number", "truth", "date", "text", "match"]
+"""What a value is. `match` is text that is spelled so that it matches other sources' spellings of the same key."""
+Leaf = Literal["number", "text", "name", "column"]
+BoundLeaf = Literal["bound column", "row", "cells", "read date"]
+"""What binding puts in place of a name: a column of the plan, a figure of the row being priced, or a source's cells."""
+Operator = Literal["arithmetic", "negative", "compare", "and", "or", "not"]
+Function = Literal[
+    "abs", "sqrt", "exp", "log", "log1p", "min", "max", "round", "where", "coalesce", "left", "lower",
+    "date", "day", "week", "month", "quarter", "year", "hour", "weekday",
+]  # fmt: skip
+Step = Literal["blank", "spell", "time of day", "days between", "add days", "compare text", "compare digits"]
+"""The operations that binding adds, which no config writes."""
+Op = Leaf | BoundLeaf | Operator | Function | Step
 
 _TOKEN = re.compile(
     rf"""`(?P<column>[^`]+)`|(?P<text>"[^"]*"|'[^']*')|(?P<number>{NUMBER})|(?P<name>[^\W\d]\w*)"""
     r"|(?P<mark>\*\*|[<>=!]=|[-+*/<>()\[\],])|\s+|(?P<other>.)"
 )
 _SIGNS: dict[type, str] = {
-    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"},
-    **{ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
-}
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**",
+    ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
+}  # fmt: skip
 _HINTS = {"=": "; write == to compare", "^": "; write ** for a power", "&": "; write `and`", "|": "; write `or`"}
 
 
@@ -37,20 +54,41 @@ class ExpressionError(ValueError):
 
 
 class Node(NamedTuple):
-    """`op` is a leaf (number, text, name, column), a function, or an operator. `kind` is set by binding."""
+    """One operation of an expression, with the trees of its arguments."""
 
-    op: str
+    op: Op
     args: tuple["Node", ...] = ()
     value: Any = None
-    kind: str = ""
+    """What the operation needs besides its arguments: a literal, a column's name or id, or the operators' signs."""
+    kind: str | None = None
+    """What it gives. Binding sets this."""
 
     def walk(self) -> Iterator["Node"]:
+        """Yield this node and all those below it."""
         yield self
         for argument in self.args:
             yield from argument.walk()
 
+    def names(self) -> list[str]:
+        """Return the names that an unbound tree uses."""
+        return [leaf.value for leaf in self.walk() if leaf.op in ("name", "column")]
+
+
+def number_literal(text: str) -> Node:
+    """Return the leaf for a number. A whole number that is too long for a double stays an integer."""
+    number = float(text)
+    is_long = LONG <= abs(number) < 1e300 and text.lstrip("+-").isdigit()
+    return Node("number", value=int(text) if is_long else number)
+
+
+def _leaf(op: Leaf, word: str) -> Node:
+    if op == "number":
+        return number_literal(word)
+    return Node(op, value=word[1:-1] if op == "text" else word)
+
 
 def parse(text: str) -> Node:
+    """Return the tree of an expression, or raise `ExpressionError`."""
     # Every operand becomes a placeholder, so that a column may be called `class` and a backslash means itself.
     leaves: list[Node] = []
     shape = []
@@ -61,21 +99,20 @@ def parse(text: str) -> Node:
         if group == "mark" or token[0] in ("and", "or", "not", "in"):
             shape.append(token[0])
         elif group:
-            word = tidy_label(token[group])
             shape.append(f"_{len(leaves)}")
-            leaves.append(
-                Node(group, value=float(word) if group == "number" else word[1:-1] if group == "text" else word)
-            )
+            leaves.append(_leaf(cast(Leaf, group), tidy_label(token[group])))
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _Shape(leaves).read(ast.parse(" ".join(shape), mode="eval").body, 0)
+            return _TreeReader(leaves).read(ast.parse(" ".join(shape), mode="eval").body, 0)
     except SyntaxError:
         raise ExpressionError("its parts do not fit together; a name with spaces goes in backticks") from None
     except (RecursionError, MemoryError):
         raise ExpressionError(f"it is nested more than {MOST_DEPTH} deep") from None
 
 
-class _Shape:
+class _TreeReader:
+    """Turns Python's syntax tree into nodes, and refuses whatever an expression may not hold."""
+
     def __init__(self, leaves: list[Node]) -> None:
         self.leaves = leaves
 
@@ -107,7 +144,7 @@ class _Shape:
             case ast.Compare(left=left, ops=[ast.In() | ast.NotIn() as op], comparators=[options]):
                 items = options.elts if isinstance(options, ast.List | ast.Tuple) else [options]
                 subject, *choices = each(left, *items)
-                if not choices or any(leaf.op in ("name", "column") for c in choices for leaf in c.walk()):
+                if not choices or any(choice.names() for choice in choices):
                     raise ExpressionError('`in` takes a list of numbers or quoted text, such as ["a", "b"]')
                 found = Node("or", tuple(Node("compare", (subject, choice), "==") for choice in choices))
                 return found if isinstance(op, ast.In) else Node("not", (found,))
@@ -124,9 +161,11 @@ class _Shape:
 def _call(function: Node, args: tuple[Node, ...]) -> Node:
     name = str(function.value)
     if function.op != "name" or name not in FUNCTIONS:
-        raise ExpressionError(f"{name} is not one of {listing(FUNCTIONS, 20)}.{suggest(name, FUNCTIONS)}".rstrip("."))
+        raise ExpressionError(f"{name} is not one of {listing(FUNCTIONS, 30)}.{suggest(name, FUNCTIONS)}".rstrip("."))
     fewest, most = FUNCTIONS[name]
     if not fewest <= len(args) <= most:
-        wanted = fewest if fewest == most else f"at least {fewest}" if len(args) < fewest else f"at most {most}"
+        wanted = str(fewest)
+        if fewest != most:
+            wanted = f"at least {fewest}" if len(args) < fewest else f"at most {most}"
         raise ExpressionError(f"{name} takes {wanted} argument{'' if most == 1 else 's'}, not {len(args)}")
-    return Node(name, args)
+    return Node(cast(Function, name), args)

@@ -34,7 +34,7 @@ def in_table(plan: Plan, table: pa.Table) -> Alike:
         column_id: [] for column_id in (*plan.key, *plan.sum_by, *filter(None, [plan.cluster]))
     }
     for node in plan.where.walk() if plan.where else ():
-        if node.op == "compare" and {side.op for side in node.args} == {"bound column", "text"}:
+        if node.op == "compare text" and {side.op for side in node.args} == {"bound column", "text"}:
             column, text = sorted(node.args, key=lambda side: side.op == "text")
             compared.setdefault(column.value, []).append(text.value.strip())
     found: Alike = set()

@@ -40,7 +40,7 @@ def select(plan: Plan, in_file_order: bool, batch: Batch) -> Iterator[Part]:
         excluded |= {"where": batch.table.filter(out)} if plan.keeps_excluded else {}
     if plan.key:
         counts.keys.append(unique.evidence(plan.key, table, in_file_order))
-    violation = cell_error_in(table, plan.key)
+    violation = cell_error_in(table, plan.key, short_rows=False)
     if not violation and (lacks := missing.lacks(plan, table, verdict)):
         if plan.settings.data.missing == "error":
             violation = missing.as_violation(plan, table, lacks)
@@ -50,6 +50,7 @@ def select(plan: Plan, in_file_order: bool, batch: Batch) -> Iterator[Part]:
             counts.lacking_models.update({lack.model: int(lack.rows.sum()) for lack in lacks if lack.model})
             _leave_out(plan, counts, "missing", table, lacking)
             excluded["missing"], table = table.filter(lacking), table.filter(~lacking)
+    violation = violation or cell_error_in(table, plan.key)
     part = figures(plan, table[:0] if violation else table)
     if violation := violation or (invalid(plan, part) if plan.sum_by else None):
         part, counts.violation = figures(plan, table[:0]), violation

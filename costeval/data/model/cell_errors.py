@@ -17,6 +17,26 @@ _SEPARATOR = "\x1f"
 class CellError(Enum):
     """Each kind of error, with its problem and its remedy. A row that has several reports the one listed first."""
 
+    SECOND_HEADER = (
+        "{}",
+        "Delete the repeated headers, or keep each table in a file of its own and read them with a glob such as "
+        "data/*.csv.",
+    )
+    UNCALCULATED = (
+        'column "{}" holds formulas that were never calculated',
+        "Open the workbook in a spreadsheet program, recalculate it and save it, or write values in place of the "
+        "formulas.",
+    )
+    HOUR = (
+        'column "{}" must hold hours from 0 to 24',
+        "An hour 25 is the extra hour of the day on which the clocks go back, and no clock shows it. Keep the day and "
+        "the hour as two columns of the key, or leave these rows out with `where`.",
+    )
+    DATE_PIECES = (
+        "{} must make a date, but a year and a bare number could be a month, a quarter or a week",
+        'Say which, as in date(year, month, 1) or date(year, "Q", quarter), or give the source a `date_format` such '
+        'as "%Y %q" for quarters or "%G %V" for weeks.',
+    )
     DATE = (
         'column "{}" must hold dates, all written the same way',
         'Correct these cells, or give the source a `date_format` such as "%d/%m/%Y". '
@@ -39,6 +59,10 @@ class CellError(Enum):
         'the new column "{}" is undefined, as 0 / 0 is',
         "Correct these rows, leave them out with `where`, or give them a value with where(condition, a, b).",
     )
+    UNDECIDED = (
+        "the source's `where` cannot be decided: a value in it is missing or undefined",
+        'Fill in these rows, test for the blank first as in `x != "" and x > 0`, or set `missing: drop`.',
+    )
     SCHEMA = ("{}", "Correct these rows, leave them out with `where`, or change the schema.")
     REPEAT = ("{} must stand only once", "Remove the repeats, or add the column that tells them apart to the key.")
     GROUP_DISAGREES = (
@@ -48,6 +72,15 @@ class CellError(Enum):
     KEY_DISAGREES = (
         'rows with one key must agree on column "{}"',
         "Correct these rows, or add the column to `data.key`.",
+    )
+    POSITION_DISAGREES = (
+        'sources that are matched by position must agree on column "{}"',
+        "Their rows are not in the same order, or are not the same rows. Save them in one order, or join on a key.",
+    )
+    SHORT_ROW = (
+        "{}",
+        "A field lost from the middle would move the later ones into the wrong columns. Give these rows all their "
+        "fields, with empty ones where there is no value, or leave them out with `where`.",
     )
 
     def __init__(self, problem: str, advice: str) -> None:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from costeval.data.model.line_count import LineCount
 from costeval.data.model.violations import Violation, first_of
 
 
@@ -16,6 +17,7 @@ class FileCount(NamedTuple):
     """The sum of the actuals, to hold against the last row's."""
     last: float = 0.0
     last_line: int = 0
+    lines: LineCount = LineCount()
 
 
 LATE_LINES = 8
@@ -61,7 +63,10 @@ class RowCounts:
         for file, count in later.files.items():
             so_far = self.files.get(file, FileCount(0))
             self.files[file] = (count if count.rows else so_far)._replace(
-                rows=so_far.rows + count.rows, ignored=so_far.ignored + count.ignored, total=so_far.total + count.total
+                rows=so_far.rows + count.rows,
+                ignored=so_far.ignored + count.ignored,
+                total=so_far.total + count.total,
+                lines=so_far.lines + count.lines,
             )
         for file, ending in later.endings.items():
             self.endings[file] = ending.plus(self.endings[file]) if file in self.endings else ending

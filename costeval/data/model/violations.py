@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 
 from costeval.arrays import whole
 from costeval.data.model import columns
-from costeval.data.model.cell_errors import first_error
+from costeval.data.model.cell_errors import CellError, first_error
 from costeval.data.model.column_id import MAIN_PLACE, ColumnId, columns_of_kind
 from costeval.errors import DataError, printable
 
 MOST_EXAMPLES = 5
-CELL_ERROR, LACKING, INVALID, UNSCORABLE = range(4)
+CELL_ERROR, LACKING, SHORT_ROW, INVALID, UNSCORABLE = range(5)
 """The order in which a part is checked."""
 
 
@@ -87,14 +87,19 @@ def earliest(table: pa.Table, place: str, broken: Any) -> tuple[Any, Any]:
     return rows[first], places[first].tolist()
 
 
-def cell_error_in(table: pa.Table, key: Sequence[ColumnId]) -> Violation | None:
-    """Return the first of the cell errors that these rows carry, if they carry any."""
+def cell_error_in(table: pa.Table, key: Sequence[ColumnId], short_rows: bool = True) -> Violation | None:
+    """Return the first of the cell errors that these rows carry, if they carry any.
+
+    A short row counts only if it would be scored, so a caller that has yet to deal with missing values leaves them out.
+    """
     for column_id in columns_of_kind(table, "error"):
-        if found := first_error(whole(table[column_id])):
+        found = first_error(whole(table[column_id]))
+        if found and (short_rows or found.error is not CellError.SHORT_ROW):
             error = found.error
+            step = SHORT_ROW if error is CellError.SHORT_ROW else CELL_ERROR
             rows, places = earliest(table, column_id.place, found.rows)
             examples = tuple(map(Example, places, key_words(table, key, rows), found.details.take(rows).to_pylist()))
-            order = (CELL_ERROR, column_id.source, error.rank, found.subject)
+            order = (step, column_id.source, error.rank, found.subject)
             return Violation(order, error.problem.format(found.subject), error.advice, int(found.rows.sum()), examples)
     return None
 

@@ -147,7 +147,9 @@ class Conversion:
             if recipe.checks and len(table):
                 converter.errors += recipe.checks.cell_errors(table)
             table = table.select([*recipe.outputs, place_column(recipe.source)])
-            count = FileCount(len(cells.lines), cells.ignored)
+            count = FileCount(len(cells.lines), cells.ignored, lines=cells.line_count)
+            if cells.errors is not None:
+                converter.errors.append(cells.errors.take(np.arange(len(table)) // max(len(self.layout.stack), 1)))
             if recipe.summed and len(table):
                 actual = converter.leaf(Node("cells", value=(recipe.summed, "number")))
                 with np.errstate(all="ignore"):

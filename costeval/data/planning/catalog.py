@@ -187,7 +187,7 @@ class Catalog:
             }
             source.decide_formats(frozenset(dated))
         column_ids = self.main.recipe.nodes
-        tree = (actual and column_ids.get(actual)) or Node("any", tuple(column_ids.values()))
+        tree = (actual and column_ids.get(actual)) or Node("and", tuple(column_ids.values()))
         summed = [leaf.value for node in (tree, *column_ids.values()) for leaf in node.walk() if leaf.op == "cells"]
         self.main.recipe.summed = next((name for name, kind in summed if kind == "number"), None)
 

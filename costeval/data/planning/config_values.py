@@ -11,7 +11,7 @@ from costeval.data.model.columns import used_by
 from costeval.errors import printable, suggest
 from costeval.expressions.binding import ROW_NAMES, Binder, Columns
 from costeval.expressions.evaluation import evaluate
-from costeval.expressions.syntax import ExpressionError, Node, parse
+from costeval.expressions.syntax import ExpressionError, Node, ValueKind, parse
 from costeval.measures.bounds import FINITE, Bound
 from costeval.measures.values import Value
 
@@ -54,14 +54,14 @@ def _no_leaves(node: Node) -> None:
     raise AssertionError(node)
 
 
-def bind_value(value: Value, kind: str | None, columns: Columns, config: Config, keys: Keys) -> Node:
+def bind_value(value: Value, kind: ValueKind | None, columns: Columns, config: Config, keys: Keys) -> Node:
     """With no `kind`, only the kind that it would have by itself is found."""
     in_cost = keys[0] == "costs"
     binder = Binder(columns, in_cost)
     try:
         tree = _tree(value, columns, in_cost, keys)
         if kind is None:
-            return Node("unbound", kind=binder.kind_of(tree))
+            return Node("name", kind=binder.kind_of(tree))
         return binder.bind(tree, "text" if kind == "match" and tree.op not in ("name", "column") else kind)
     except ExpressionError as error:
         problem = f'is "{printable(value, 200)}", which is neither a column nor a valid expression: {error}'

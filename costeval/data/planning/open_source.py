@@ -25,7 +25,7 @@ from costeval.data.planning.config_values import bind_value
 from costeval.data.read import header
 from costeval.data.read.reader import Reader, ReadRequest
 from costeval.expressions.binding import Binder
-from costeval.expressions.syntax import Node
+from costeval.expressions.syntax import Node, ValueKind
 from costeval.redaction import mask_url
 
 _SAMPLE_ROWS = 2000
@@ -165,7 +165,7 @@ class Scope:
     def is_own(self, name: str) -> bool:
         return self._new(name) is None
 
-    def _bound(self, index: int, kind: str | None) -> Node:
+    def _bound(self, index: int, kind: ValueKind | None) -> Node:
         name, source = self.new[index], self.source
         inner = Scope(source, index)
         inner._looks = self._looks
@@ -187,7 +187,7 @@ class Scope:
             return Node("cells", value=(name, kind), kind=kind)
         column_id = ColumnId(self.source.index, cast(Kind, kind), self.new[index])
         if column_id not in self.source.recipe.nodes:
-            self.source.recipe.nodes[column_id] = self._bound(index, kind)
+            self.source.recipe.nodes[column_id] = self._bound(index, cast(ValueKind, kind))
         return Node("bound column", value=column_id, kind=kind)
 
     def read_date(self, parts: tuple[Node, ...]) -> Node:
