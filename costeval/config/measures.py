@@ -2,21 +2,30 @@
 
 import operator
 from functools import reduce
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, WithJsonSchema
 
-import costeval.measures.costs  # noqa: F401  (registers the cost types)
-from costeval.measures.cost import COSTS, Cost
-from costeval.measures.metrics import METRICS, Metric
+from costeval.measures.cost import Cost
+from costeval.measures.costs import COSTS
+from costeval.measures.metrics import FAMILIES, example_names, metric_named
+
+__all__ = ["AnyCost", "MetricName", "metric_named"]
 
 if TYPE_CHECKING:
     AnyCost = Cost
-    MetricName = str
 else:
     AnyCost = Annotated[reduce(operator.or_, COSTS.values()), Field(discriminator="type")]
-    MetricName = Literal[tuple(METRICS)]
 
 
-def metric_named(name: str) -> Metric:
-    return METRICS[name]
+def _names_a_metric(text: str) -> str:
+    if not text.strip():
+        raise ValueError("has no value. Give it one, or take the key out")
+    metric_named(text.strip())
+    return text.strip()
+
+
+_ANY_PARAMETER = {"type": "string", "pattern": rf"^({'|'.join(FAMILIES)}) *\(.+\)$"}
+MetricName = Annotated[
+    str, AfterValidator(_names_a_metric), WithJsonSchema({"anyOf": [{"enum": example_names()}, _ANY_PARAMETER]})
+]

@@ -1,27 +1,27 @@
 """What the cost types share: labels, the cap, the scale, and the way their values are read and worded."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import BeforeValidator, model_validator
 
-from costeval.arrays import Array
+from costeval.arrays import Array, Numbers
 from costeval.measures.bounds import FINITE, NOT_NEGATIVE, Bound
-from costeval.measures.measure import SCALE_DOMAINS, Constraint, Measure, Term, in_domain
+from costeval.measures.measure import Constraint, Measure, Term, in_domain
 from costeval.measures.rows import Rows, Sides
+from costeval.measures.scales import SCALES, ScaleName
 from costeval.measures.values import Section, Value
 
-COSTS: dict[str, type["Cost"]] = {}
 SIDES = ("under", "over")
 
 
-def capped(loss: Any, cap: Any) -> Any:
+def capped(loss: Numbers, cap: Numbers) -> Numbers:
     return np.minimum(loss, cap)
 
 
 class Cost(Measure):
-    """A class whose `type` has a default is registered by being defined."""
+    """A rule that prices each row. The types that a config can name are listed in `costs.py`."""
 
     type: str
     cap: Value | None = None
@@ -33,13 +33,8 @@ class Cost(Measure):
     allow_negative: bool = False
     """Let rates and losses be negative, as power prices can be."""
 
-    @classmethod
-    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
-        if not cls.model_fields["type"].is_required():
-            COSTS[cls.model_fields["type"].default] = cls
-
     def price(self, rows: Rows) -> Array:
-        """The loss before the cap."""
+        """Return the loss before the cap."""
         raise NotImplementedError
 
     def own_terms(self) -> Iterator[Term]:
@@ -92,8 +87,8 @@ BothEdges = Annotated[
 class MissCost(Cost):
     """A cost that prices the size of the miss, with its own terms on each side."""
 
-    scale: Literal["log1p", "log"] | None = None
-    """Measure the miss between the logarithms of actual and prediction."""
+    scale: ScaleName | None = None
+    """Measure the miss between the natural logarithms of actual and prediction."""
 
     @model_validator(mode="after")
     def _shares_need_the_original_scale(self) -> Self:
@@ -104,8 +99,12 @@ class MissCost(Cost):
         return self
 
     def constraints(self, rows: Rows) -> Iterator[Constraint]:
-        domain = SCALE_DOMAINS.get(self.scale or "")
+        domain = SCALES[self.scale].domain if self.scale else None
         return in_domain(rows, domain, domain, f"`scale: {self.scale}` is undefined there. Correct these rows")
+
+    @property
+    def prediction_bound(self) -> Bound:
+        return SCALES[self.scale].domain if self.scale else FINITE
 
     @property
     def needs_actual(self) -> bool:
@@ -120,23 +119,23 @@ class MissCost(Cost):
         return self.scale
 
     def words(self) -> list[str]:
-        scale = [f"The miss is measured between {' and '.join(self._logs())}."] if self.scale else []
+        scale = [f"The miss is measured between {' and '.join(self._logs())} (natural logs)."] if self.scale else []
         return [*scale, *super().words()]
 
     def formula(self) -> list[str]:
         return [f"miss = |{' − '.join(self._logs())}|", *super().formula()]
 
     def _logs(self) -> list[str]:
-        pattern = {"log1p": "log({} + 1)", "log": "log({})", None: "{}"}[self.scale]
-        return [pattern.format(name) for name in ("actual", "predicted")]
+        return [SCALES[self.scale].written(name) if self.scale else name for name in ("actual", "predicted")]
 
 
-def by_side(rows: Rows, under: str, over: str) -> Any:
+def by_side(rows: Rows, under: str, over: str) -> Numbers | Sides:
+    """Return the argument of a formula that is one value when the row is under, and another when it is over."""
     return rows.value(under) if under == over else Sides(rows.gap, rows.value(under), rows.value(over))
 
 
 def operand(value: Value) -> str:
-    """A value as it reads inside a sentence or a larger formula."""
+    """Return a value as it reads inside a sentence or a larger formula."""
     if value.share is not None:
         return f"{value} of |actual|"
     return value if value.number is not None or value.isidentifier() else f"({value})"

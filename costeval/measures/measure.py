@@ -1,14 +1,16 @@
 """What every cost and metric has in common. A measure gives a loss per row and describes itself; it never adds up."""
 
-from collections.abc import Iterator
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import ClassVar, Literal, NamedTuple
 
-from costeval.arrays import Array
-from costeval.measures.bounds import ABOVE_MINUS_ONE, POSITIVE, Bound
+import numpy as np
+
+from costeval.arrays import Array, Numbers
+from costeval.measures.bounds import FINITE, Bound
 from costeval.measures.rows import Rows
 from costeval.measures.values import Section, Value
 
-SCALE_DOMAINS = {"log1p": ABOVE_MINUS_ONE, "log": POSITIVE}
+Direction = Literal["lower", "higher", "target"]
 
 
 class Term(NamedTuple):
@@ -25,34 +27,44 @@ class Constraint(NamedTuple):
 
     subject: str
     """`actual`, `predicted`, or words for anything else."""
-    tested: Any
+    tested: Numbers
     bound: Bound
     advice: str = ""
-    shown: Any = None
-    """The number to print for a row, if not `tested`."""
+    shown: Numbers | None = None
+    """The number to print for a row, if it is not `tested`."""
 
 
 class Measure(Section):
     ranked: ClassVar[bool] = True
+    """Whether it can be `rank_by`. Lower is better for all that can."""
+    direction: ClassVar[Direction] = "lower"
+    """Which values are better: lower ones, higher ones, or those nearer to `target`."""
     signed: ClassVar[bool] = False
-    """Its loss is the gap, and takes its sign from the error convention."""
+    """Whether its loss is the gap, which takes its sign from the error convention."""
     root: ClassVar[bool] = False
-    """Its value is the root of the mean loss."""
+    """Whether its value is the root of the mean loss."""
+    adds_up: ClassVar[bool] = True
+    """Whether its value follows from sums of `losses` and `base`. A median's, for one, does not."""
+
+    @property
+    def target(self) -> float | None:
+        """Return the best value, if `direction` is "target"."""
+        return None
 
     def losses(self, rows: Rows) -> Array:
-        """(models, rows)."""
+        """Return the loss of each model on each row, as (models, rows)."""
         raise NotImplementedError
 
     def base(self, rows: Rows) -> Array:
-        """For a ratio: what is summed, with the weights, to give its denominator."""
+        """Return what a ratio sums, with the weights, to get its denominator."""
         raise NotImplementedError
 
     @property
     def is_ratio(self) -> bool:
         return type(self).base is not Measure.base
 
-    def headline(self, total: Any, base: Any) -> Any:
-        """The usual value, from the summed loss and the summed base (or weight)."""
+    def headline(self, total: Numbers, base: Numbers) -> Numbers:
+        """Return the usual value, from the summed loss and the summed base or weight."""
         return (total / base) ** 0.5 if self.root else total / base
 
     def terms(self) -> Iterator[Term]:
@@ -60,6 +72,11 @@ class Measure(Section):
 
     def constraints(self, rows: Rows) -> Iterator[Constraint]:
         return iter(())
+
+    @property
+    def prediction_bound(self) -> Bound:
+        """Return the range in which a prediction can be scored, whatever its actual."""
+        return FINITE
 
     @property
     def needs_actual(self) -> bool:
@@ -77,27 +94,36 @@ class Measure(Section):
 
     @property
     def rates(self) -> tuple[float, float] | None:
-        """What a unit under and a unit over cost, where the loss is just that."""
+        """Return what a unit under and a unit over cost, if the loss is just that."""
         return None
 
     @property
     def quantile(self) -> float | None:
-        """The quantile that a model does best to predict, where there is one."""
-        return self.rates[0] / sum(self.rates) if self.rates and min(self.rates) >= 0 and sum(self.rates) else None
+        """Return the quantile that a model does best to predict, if there is one."""
+        if not self.rates or min(self.rates) < 0 or not sum(self.rates):
+            return None
+        return self.rates[0] / sum(self.rates)
 
     def words(self) -> list[str]:
-        """The rule, in sentences."""
+        """Return the rule in sentences."""
         raise NotImplementedError
 
     def formula(self) -> list[str]:
-        """The rule as lines of arithmetic, in which `miss` is the size of the error."""
+        """Return the rule as lines of arithmetic, in which `miss` is the size of the error."""
         raise NotImplementedError
 
     def train_for(self) -> str | None:
-        """The training objective that suits it."""
-        if self.quantile is None or self.quantile in (0, 1):
-            return None
-        return f"Predict the {self.quantile:.3g} quantile, under / (under + over): fit with the pinball loss."
+        """Return the training objective that suits it, in words."""
+        return None
+
+
+def prediction_range(measures: Iterable[Measure]) -> Bound:
+    """Return the range of predictions that all these measures can score. It is open unless every end in it is held."""
+    bounds = [FINITE, *(measure.prediction_bound for measure in measures)]
+    low, high = max(bound.low for bound in bounds), min(bound.high for bound in bounds)
+    ends = np.array([end for end in (low, high) if np.isfinite(end)])
+    closed = len(ends) > 0 and all(bound.holds(ends).all() for bound in bounds)
+    return Bound("must lie where every measure is defined", low, closed, high)
 
 
 def in_domain(rows: Rows, actual: Bound | None, predicted: Bound | None, advice: str) -> Iterator[Constraint]:
@@ -105,3 +131,10 @@ def in_domain(rows: Rows, actual: Bound | None, predicted: Bound | None, advice:
         yield Constraint("actual", rows.actual, actual, advice)
     if predicted:
         yield Constraint("predicted", rows.predicted, predicted, advice)
+
+
+def outcomes_are_binary(rows: Rows, advice: str) -> Constraint:
+    """Return the constraint that every actual is 0 or 1."""
+    distance = np.minimum(np.abs(rows.actual), np.abs(rows.actual - 1))
+    bound = Bound("must be 0 or 1", 0, closed=True, remedy="in [0, 1]")
+    return Constraint("actual", -distance, bound, advice, shown=rows.actual)

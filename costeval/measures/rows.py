@@ -3,61 +3,63 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from costeval.arrays import Array, matrix
+from costeval.arrays import Array, Mask, Numbers, matrix
 from costeval.expressions.evaluation import ROUNDING, evaluate
 from costeval.expressions.syntax import Node
+from costeval.measures.scales import SCALES, Scale
 
-Formula = Callable[..., Any]
+Truths = Mask | bool
+Formula = Callable[..., Numbers | Truths]
 """A plain function of numbers. NumPy broadcasts it and Numba compiles it, so it branches with `choose`, never `if`."""
 
+Helper = TypeVar("Helper", bound=Formula)
 HELPERS: list[Formula] = []
 
 
-def helper(function: Formula) -> Formula:
-    """Marks a function that formulas call, so that it is compiled with them."""
+def helper(function: Helper) -> Helper:
+    """Mark a function that formulas call, so that it is compiled with them."""
     HELPERS.append(function)
     return function
 
 
-def choose(condition: Any, a: Any, b: Any) -> Any:
+def choose(condition: Truths, a: Numbers, b: Numbers) -> Numbers:
     return np.where(condition, a, b)
 
 
 class Sides(NamedTuple):
     """An argument of a formula that depends on the side: the formula sees `under` where `gap > 0`, else `over`."""
 
-    gap: Any
-    under: Any
-    over: Any
+    gap: Array
+    under: Numbers
+    over: Numbers
+
+    def chosen(self) -> Array:
+        """Return the value that applies to each model and row."""
+        if np.ndim(self.under) or np.ndim(self.over):
+            return np.where(self.gap > 0, self.under, self.over)
+        return np.array([self.over, self.under], float).take(self.gap > 0)  # twice as quick as np.where
 
 
-def broadcast(formula: Formula, *args: Any) -> Array:
+def broadcast(formula: Callable[..., Array], *args: Numbers | Sides) -> Array:
     """Work a formula out for every model and row, with NumPy."""
 
-    def settle(argument: Any) -> Any:
-        if isinstance(argument, Sides):
-            if np.ndim(argument.under) or np.ndim(argument.over):
-                return np.where(argument.gap > 0, argument.under, argument.over)
-            return np.array([argument.over, argument.under], float).take(argument.gap > 0)  # twice as quick
-        return argument
-
-    return formula(*map(settle, args))
+    return formula(*(argument.chosen() if isinstance(argument, Sides) else argument for argument in args))
 
 
-def difference(a: Any, b: Any) -> Any:
+def difference(a: Numbers, b: Numbers) -> Numbers:
     return a - b
 
 
-def rounding_of(a: Any, b: Any) -> Any:
-    return ROUNDING * (abs(a) + abs(b))
+def rounding_of(a: Numbers, b: Numbers) -> Numbers:
+    return ROUNDING * (np.abs(a) + np.abs(b))
 
 
-def rounding_of_logs(tolerance: Any, lowest: Any, a: Any, b: Any) -> Any:
-    return tolerance / lowest + ROUNDING * (abs(a) + abs(b))
+def rounding_of_logs(tolerance: Numbers, lowest: Numbers, a: Numbers, b: Numbers) -> Numbers:
+    return tolerance / lowest + ROUNDING * (np.abs(a) + np.abs(b))
 
 
 @dataclass
@@ -68,22 +70,22 @@ class Rows:
     """(models, rows), on the original scale."""
     terms: Mapping[str, Node] = field(default_factory=dict)
     """The bound tree of each value in the costs, by its text."""
-    column_values: Callable[..., Any] = dict[str, Any]().__getitem__
+    column_values: Callable[..., object] = dict[str, Array]().__getitem__
     known_gap: Array | None = None
     """Given where `actual - predicted` would lose digits."""
     known_tolerance: Array | None = None
     """Given where the numbers are not plain doubles as they were read."""
     apply: Callable[..., Array] = broadcast
-    _values: dict[str, Any] = field(default_factory=dict, init=False)
+    _values: dict[str, Numbers] = field(default_factory=dict, init=False)
 
     @cached_property
     def gap(self) -> Array:
-        """actual − predicted: positive when the row is under, whatever the config's error convention."""
+        """Return actual − predicted, which is positive when the row is under, whatever the error convention."""
         return self.apply(difference, self.actual, self.predicted) if self.known_gap is None else self.known_gap
 
     @cached_property
     def tolerance(self) -> Array:
-        """How much of the gap may be rounding. A miss must pass an edge by more than this."""
+        """Return how much of the gap may be rounding. A miss must pass an edge by more than this."""
         return (
             self.apply(rounding_of, self.actual, self.predicted)
             if self.known_tolerance is None
@@ -91,21 +93,21 @@ class Rows:
         )
 
     def on_scale(self, scale: str | None) -> "Rows":
-        """The same rows with the miss measured between logarithms."""
+        """Return the same rows, with the miss measured between logarithms."""
         if scale is None:
             return self
-        transform, shift = (np.log1p, 1) if scale == "log1p" else (np.log, 0)
-        predicted = transform(self.predicted, out=matrix(*self.predicted.shape))
-        return _Scaled(transform(self.actual), predicted, apply=self.apply, original=self, shift=shift)
+        logarithm = SCALES[scale].forward
+        predicted = logarithm(self.predicted, out=matrix(*self.predicted.shape))
+        return _Scaled(logarithm(self.actual), predicted, apply=self.apply, original=self, scale=SCALES[scale])
 
-    def value(self, text: str) -> Any:
-        """A cost's value for these rows: one number, one per row, or one per model and row."""
+    def value(self, text: str) -> Numbers:
+        """Return a cost's value for these rows: one number, one per row, or one per model and row."""
         node = self.terms[text]
         if text not in self._values:
             self._values[text] = node.value if node.op == "number" else evaluate(node, self._leaf)
         return self._values[text]
 
-    def _leaf(self, node: Node) -> Any:
+    def _leaf(self, node: Node) -> object:
         if node.op == "bound column":
             return self.column_values(node.value)
         if node.value in ("shortfall", "excess"):
@@ -116,9 +118,9 @@ class Rows:
 @dataclass(kw_only=True)
 class _Scaled(Rows):
     original: Rows
-    shift: int
+    scale: Scale
 
     @cached_property
     def tolerance(self) -> Array:
-        lowest = self.shift + np.minimum(self.original.actual, self.original.predicted)
+        lowest = self.scale.shift + np.minimum(self.original.actual, self.original.predicted)
         return self.apply(rounding_of_logs, self.original.tolerance, lowest, self.actual, self.predicted)

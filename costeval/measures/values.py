@@ -1,9 +1,9 @@
 """A value in a config: a number, a column's name or an expression. Which of them is settled against the data."""
 
 import re
-from typing import Any, Self
+from typing import Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, model_validator
 from pydantic_core import PydanticCustomError, core_schema
 
 from costeval.errors import listing, suggest
@@ -19,7 +19,7 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _keys_are_known(cls, given: Any) -> Any:
+    def _keys_are_known(cls, given: object) -> object:
         known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in given if isinstance(given, dict) else ():
             if key not in known:
@@ -31,12 +31,12 @@ class Section(BaseModel):
 class Value(str):
     @property
     def number(self) -> float | None:
-        """The number, if that is all the text is."""
+        """Return the number, if that is all the text is."""
         return float(self) if re.fullmatch(rf"[-+]?{NUMBER}", self) else None
 
     @property
     def share(self) -> float | None:
-        """0.1 for `10%`."""
+        """Return the share that a percentage stands for, such as 0.1 for `10%`."""
         found = re.fullmatch(rf"([-+]?{NUMBER})\s*%", self)
         return float(found[1]) / 100 if found else None
 
@@ -49,5 +49,5 @@ class Value(str):
         return cls(text.strip())
 
     @classmethod
-    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
+    def __get_pydantic_core_schema__(cls, source: type, handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
         return core_schema.no_info_after_validator_function(cls._read, core_schema.str_schema())

@@ -11,7 +11,7 @@ import yaml
 
 from costeval.analysis.outcome import results_json
 from costeval.config.load import load
-from costeval.measures.cost import COSTS
+from costeval.measures.costs import COSTS
 from costeval.measures.metrics import METRICS
 from costeval.pipeline.stages import Options, run_stages
 
