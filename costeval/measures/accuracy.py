@@ -8,7 +8,7 @@ import numpy as np
 from costeval.arrays import Array, Numbers
 from costeval.figures import exact
 from costeval.measures.bounds import ABOVE_MINUS_ONE, NOT_NEGATIVE, Bound
-from costeval.measures.measure import Constraint
+from costeval.measures.measure import Constraint, Sum
 from costeval.measures.metric import MEAN, ROOT_MEAN, Metric, MetricFamily
 from costeval.measures.rows import Rows, choose
 from costeval.measures.values import Value
@@ -143,7 +143,7 @@ class Wape(Mae):
     def base(self, rows: Rows) -> Array:
         return np.abs(rows.actual)
 
-    def headline(self, total: Numbers, base: Numbers) -> Numbers:
+    def headline(self, total: Sum, base: Sum) -> Sum:
         return 100 * total / base
 
 
@@ -166,7 +166,7 @@ class Within(MetricFamily):
         share = Value(text).share
         if share is None or not NOT_NEGATIVE.holds(share):
             raise ValueError("needs a percentage of 0% or more")
-        return cls.model_construct(share=share)
+        return cls(share=share)
 
     @property
     def _percent(self) -> str:
@@ -229,5 +229,5 @@ class ActualToExpected(Metric):
     def base(self, rows: Rows) -> Array:
         return rows.predicted
 
-    def headline(self, total: Numbers, base: Numbers) -> Numbers:
+    def headline(self, total: Sum, base: Sum) -> Sum:
         return (total + base) / base

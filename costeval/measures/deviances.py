@@ -82,7 +82,7 @@ class TweedieDeviance(MetricFamily):
         power = Value(text).number
         if power is None or not math.isfinite(power) or 0 < power < 1:
             raise ValueError("needs a power of 1 or more, or of 0 or less")
-        return cls.model_construct(power=power)
+        return cls(power=power)
 
     @property
     def heading(self) -> str:

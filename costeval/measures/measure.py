@@ -1,7 +1,7 @@
 """What every cost and metric has in common. A measure gives a loss per row and describes itself; it never adds up."""
 
 from collections.abc import Iterable, Iterator
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from costeval.measures.rows import Rows
 from costeval.measures.values import Section, Value
 
 Direction = Literal["lower", "higher", "target"]
+Sum = TypeVar("Sum", float, Array)
 
 
 class Term(NamedTuple):
@@ -63,7 +64,7 @@ class Measure(Section):
     def is_ratio(self) -> bool:
         return type(self).base is not Measure.base
 
-    def headline(self, total: Numbers, base: Numbers) -> Numbers:
+    def headline(self, total: Sum, base: Sum) -> Sum:
         """Return the usual value, from the summed loss and the summed base or weight."""
         return (total / base) ** 0.5 if self.root else total / base
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
+import numpy as np
 from pydantic import PositiveFloat
 
 from costeval.arrays import Array, Numbers

@@ -1,9 +1,26 @@
 """The results by segment and by period."""
 
+from typing import NotRequired
+
 from typing_extensions import TypedDict
 
+from costeval.analysis.results.pricing import PricingResults
 
-class Segment(TypedDict):
+_BandEnds = TypedDict("_BandEnds", {"from": float | None, "to": float | None}, total=False)
+"""Only a band's record has these. It holds `from` and not `to`, and null stands for an open end."""
+
+
+class ActualAndExpected(TypedDict):
+    actual: float
+    """Σ weight × actual."""
+    expected: float
+    """Σ weight × predicted."""
+    low: float | None
+    high: float | None
+    """The interval of their ratio. It is null where there is none."""
+
+
+class Segment(_BandEnds):
     by: str
     level: str
     model: str
@@ -12,6 +29,9 @@ class Segment(TypedDict):
     rank: int | None
     """By `rank_by`, within the level."""
     values: dict[str, float | None]
+    total: NotRequired[float]
+    """Σ weight × loss under `rank_by`."""
+    actual_to_expected: NotRequired[ActualAndExpected]
 
 
 class Upset(TypedDict):
@@ -34,8 +54,9 @@ class Period(TypedDict):
     """Of `rank_by`, by model."""
 
 
-class BreakdownResults(TypedDict):
+class BreakdownResults(PricingResults):
     segments: list[Segment]
+    """By segment, then by level in its own order, then by model."""
     upsets: list[Upset]
     period_length: str | None
     """What `periods` are grouped by, such as month."""
