@@ -9,6 +9,7 @@ from costeval.analysis.facts import add_facts
 from costeval.analysis.gates import add_gates
 from costeval.analysis.improvements import add_improvements
 from costeval.analysis.intervals.comparison import add_comparison
+from costeval.analysis.quantiles import add_quantiles
 from costeval.analysis.results import Results
 from costeval.analysis.scores import add_scores
 from costeval.analysis.tallied import Tallied
@@ -20,6 +21,7 @@ STEPS = (
     add_breakdowns,
     add_comparison,
     add_break_even,
+    add_quantiles,
     add_covers,
     add_improvements,
     add_gates,

@@ -2,11 +2,14 @@
 
 import math
 
+import numpy as np
+
 from costeval.analysis.results import Results
 from costeval.analysis.results.overall import DataFacts, RowTotals
 from costeval.analysis.scores import measure_infos
 from costeval.analysis.tallied import Tallied
 from costeval.errors import DataError
+from costeval.scoring.accumulators.fallbacks import FallbackSums
 from costeval.scoring.accumulators.weights import WeightSums
 
 
@@ -33,6 +36,10 @@ def add_facts(tallied: Tallied, results: Results) -> None:
     )
     results["weight"] = weight
     results["data"] = _data_facts(tallied)
+    if results["format"] > 1:
+        found = tallied.sums.get(FallbackSums) or FallbackSums(np.empty(0), np.empty(0))
+        results["data"]["fallbacks"] = dict(zip(plan.stand_ins, map(int, found.rows), strict=True))
+        results["data"]["fallback_totals"] = dict(zip(plan.stand_ins, found.totals.tolist(), strict=True))
 
 
 def _data_facts(tallied: Tallied) -> DataFacts:

@@ -12,6 +12,7 @@ from costeval.config.settings import Settings
 from costeval.errors import DataError
 from costeval.measures.cost import Cost
 from costeval.measures.metrics import Metric
+from costeval.measures.series_metrics import SeriesAverage
 from costeval.scoring.accumulators.base import Sums
 from costeval.scoring.accumulators.losses import LossSums
 from costeval.scoring.accumulators.weights import WeightSums
@@ -59,14 +60,15 @@ def measure_infos(settings: Settings) -> list[MeasureInfo]:
     for name, measure in settings.measures.items():
         summary: Any = "ratio" if measure.is_ratio else "root mean" if measure.root else "mean"
         summary = "total" if is_total(settings, name) else summary
+        summary = "mean over series" if isinstance(measure, SeriesAverage) else summary
         infos.append(
             MeasureInfo(
                 name=name,
                 kind="cost" if isinstance(measure, Cost) else "metric",
-                label=getattr(measure, "label", name),
+                label=getattr(measure, "heading", name),
                 unit=getattr(measure, "unit", ""),
                 summary=summary,
-                per=per if "mean" in summary else None,
+                per=per if summary in ("mean", "root mean") else None,
                 ranked=measure.ranked,
             )
         )

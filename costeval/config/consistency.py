@@ -1,18 +1,18 @@
 """What must hold between the keys of a config."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from costeval.config.document import Keys
-from costeval.config.settings import MOST_MODELS, Settings
+from costeval.config.forecast_rules import backtest_problems, quantile_problems
+from costeval.config.model_rules import Problems, model_mentions, model_problems
+from costeval.config.settings import Settings
 from costeval.errors import listing, suggest
 from costeval.measures.bounds import FINITE, POSITIVE
 
-Problems = Iterator[tuple[Keys, str]]
-
 
 def problems(settings: Settings) -> Problems:
-    for check in (_models, _measures, _rows):
+    for check in (model_problems, _measures, _rows, backtest_problems, quantile_problems):
         yield from check(settings)
     if not any(model.names_from for model in settings.models):
         yield from unknown_models(settings, [model.label for model in settings.models])
@@ -26,30 +26,13 @@ def is_folder_name(name: str) -> bool:
 def unknown_models(settings: Settings, names: Sequence[str]) -> Problems:
     mentions: list[tuple[Keys, str | None]] = [(("baseline",), settings.baseline)]
     mentions += [(("gates", index, "model"), getattr(gate, "model", None)) for index, gate in enumerate(settings.gates)]
-    for keys, name in mentions:
+    for keys, name in [*mentions, *model_mentions(settings)]:
         if name is not None and name not in names:
             yield keys, _not_one_of(name, "models", names)
 
 
 def _not_one_of(name: str, what: str, known: Sequence[str]) -> str:
     return f'is "{name}", which is not one of the {what} ({listing(known)}).{suggest(name, known)}'
-
-
-def _models(settings: Settings) -> Problems:
-    if len(settings.models) > MOST_MODELS:
-        yield ("models",), f"has {len(settings.models):,} models; the limit is {MOST_MODELS:,}."
-    seen = set()
-    for index, model in enumerate(settings.models):
-        if (model.source or model.names_from) and not settings.data.key:
-            yield ("models", index), "is matched to the rows by `data.key`, which is not given."
-        if not model.names_from:
-            if model.label in seen:
-                yield ("models", index), f'is a second model called "{model.label}". Give it its own `name`.'
-            seen.add(model.label)
-        if settings.data.actual is None and model.holds != "error":
-            yield ("data",), "needs `actual`, unless every model has `holds: error`."
-    if sum(bool(model.names_from) and not model.source for model in settings.models) > 1:
-        yield ("models",), "has two long layouts of `data.source`; a table has one."
 
 
 def _measures(settings: Settings) -> Problems:
@@ -64,7 +47,7 @@ def _measures(settings: Settings) -> Problems:
     if not settings.ranked_by:
         yield ("metrics",), "leaves nothing to rank by. Add a cost, or a metric such as mae."
     elif not measures[settings.ranked_by].ranked:
-        yield ("rank_by",), f"is {settings.rank_by}, which is shown but never ranked: lower is not better."
+        yield ("rank_by",), f"is {settings.rank_by}, which is shown and can be gated, but is never ranked."
     for name, measure in measures.items():
         here: Keys = ("costs", name) if name in settings.costs else ("metrics", settings.metrics.index(name))
         if measure.needs_actual and settings.data.actual is None:

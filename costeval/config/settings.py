@@ -1,6 +1,7 @@
 """A config's keys and their types. The docstrings become the editor's help, through the JSON Schema."""
 
 import re
+from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -11,11 +12,14 @@ from costeval.config.doubts import DoubtKind
 from costeval.config.fields import OR_TEXT, Filled, Many, Name, Names, distinct, shorthand
 from costeval.config.gates import Gate
 from costeval.config.measures import AnyCost, MetricName, metric_named
+from costeval.config.models import Model
 from costeval.config.notify import Notify
 from costeval.config.privacy import Privacy
 from costeval.config.segments import Segments
 from costeval.config.sources import AnySource
 from costeval.measures.measure import Measure
+from costeval.measures.metric import Metric
+from costeval.measures.series_metrics import ScaledMetric, SeriesAverage
 from costeval.measures.values import Section, Value
 
 MOST_MODELS = 1000
@@ -90,31 +94,14 @@ class Data(Section):
     """Price the miss of each group's totals, not of each row."""
     user_schema: Filled | None = Field(None, alias="schema")
     """A pandera schema, in YAML, for the source."""
-
-
-class Model(Section):
-    name: Name | None = None
-    """By default the column's."""
-    column: Name | None = None
-    """The column of predictions."""
-    holds: Literal["prediction", "log1p", "log", "error"] = "prediction"
-    """What the column contains."""
-    source: AnySource | None = None
-    """Another table, joined on `data.key`."""
-    names_from: Name | None = None
-    """For the long layout: the column that names each row's model."""
-
-    @model_validator(mode="after")
-    def _is_named_once(self) -> Self:
-        if self.column is None:
-            raise ValueError("needs `column`")
-        if self.name and self.names_from:
-            raise ValueError("takes its names from a column, so it cannot have a `name` too")
-        return self
-
-    @property
-    def label(self) -> str:
-        return self.name or self.column or ""
+    series: Names = []
+    """The columns that tell one time series from another. Without them, there is one series."""
+    origin: Name | None = None
+    """The column with the last period that the forecaster knew."""
+    history: AnySource | None = None
+    """A table with the series, the time and the actual. By default the source, before `where` and `window`."""
+    season: Annotated[int, Field(ge=1, le=1_000_000)] = 1
+    """The length of a season, in steps of time."""
 
 
 class Settings(Section):
@@ -141,6 +128,8 @@ class Settings(Section):
     """By default the first cost, else the first metric."""
     summary: Literal["mean", "total"] = "mean"
     """Whether a cost's headline is its weighted mean or its total."""
+    average: Literal["rows", "series"] = "rows"
+    """With `series`, each metric is worked out for each series and origin, and then averaged."""
     baseline: Name | None = None
     """The model that savings are shown against."""
     segments: Segments = []
@@ -171,9 +160,43 @@ class Settings(Section):
     def _spacing_is_free(cls, given: Any) -> Any:
         return re.sub(r"\s*[-−–]\s*", " - ", given) if isinstance(given, str) else given
 
+    def metric(self, name: str) -> Metric:
+        """Return one of the metrics as it is defined for a set of rows, before any averaging by series."""
+        return metric_named(name)
+
     @cached_property
     def measures(self) -> dict[str, Measure]:
-        return {**self.costs, **{name: metric_named(name) for name in self.metrics}}
+        metrics = {name: self.metric(name) for name in self.metrics}
+        for name, metric in metrics.items():
+            if self.average == "series" or isinstance(metric, ScaledMetric):
+                metrics[name] = SeriesAverage.model_construct(metric=metric)
+        return {**self.costs, **metrics}
+
+    @cached_property
+    def scaled_metrics(self) -> dict[str, ScaledMetric]:
+        return {name: metric for name in self.metrics if isinstance(metric := self.metric(name), ScaledMetric)}
+
+    @property
+    def averages_by_series(self) -> bool:
+        return any(isinstance(measure, SeriesAverage) for measure in self.measures.values())
+
+    def mentioned_values(self) -> Iterator[str]:
+        """Yield each column name and expression that the settings hold, apart from those inside a source."""
+        data = self.data
+        named = [data.actual, data.weight, data.where, data.origin, self.time, self.cluster]
+        named += [*data.key, *data.sum_by, *data.series, *self.segments]
+        named += [name for join in data.join for name in join.key]
+        named += [term.value for cost in self.costs.values() for term in cost.terms()]
+        for model in self.models:
+            named += [
+                model.column,
+                model.names_from,
+                model.quantile_from,
+                model.value,
+                model.by,
+                *model.quantiles.values(),
+            ]
+        return filter(None, named)
 
     @property
     def ranked_by(self) -> str:

@@ -4,21 +4,28 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
 
-from costeval.data.check import select, unique
+from costeval.arrays import Mask
+from costeval.data.check import missing, select, unique
 from costeval.data.check.totals import refuse_totals_rows
 from costeval.data.combine import sum_by
 from costeval.data.combine.align import Aligner
+from costeval.data.combine.derive import derive, with_derived
+from costeval.data.combine.series.groups import cut_between_groups, with_shares
+from costeval.data.combine.series.stage import SeriesStage
+from costeval.data.model import columns
 from costeval.data.model.column_id import ColumnId
 from costeval.data.model.part import cut
+from costeval.data.model.plan import Plan
 from costeval.data.model.row_counts import Batch, RowCounts
 from costeval.data.model.staging import Staging
 from costeval.data.model.stream import Stream
 from costeval.data.model.violations import Violation, no_rows
 from costeval.data.planning.builder import PlanBuilder
 from costeval.data.planning.catalog import Catalog
-from costeval.errors import DataError
+from costeval.errors import DataError, listing, printable
 from costeval.workers import Workers
 
 Found = TypeVar("Found")
@@ -42,12 +49,47 @@ class DataFlow:
         self._aligner = Aligner(catalog, builder.bindings, self._staging)
         self.parts = self._aligner.aligned()
         self.plan, self.estimate = builder.build(self._aligner.found_models), self._aligner.rows
-        for stage in (self._cut_into_parts, self._select_rows, self._sum_groups):
+        self.checks: list[str] = []
+        """What the stages have held the rows to, in words."""
+        for stage in (
+            self._meet_history,
+            self._derive_columns,
+            self._cut_into_parts,
+            self._select_rows,
+            self._note_shares,
+            self._sum_groups,
+        ):
             self.parts = stage(self.parts)
 
+    @property
+    def notes(self) -> list[str]:
+        """What a reader should know about the way that the rows took."""
+        if not (names := self._aligner.blank_models):
+            return []
+        return [f"Left out for having no prediction in any row: {printable(listing(names))}."]
+
+    def _meet_history(self, rows: Stream) -> Stream:
+        plan, source = self.plan, self.catalog.history
+        if not (plan.needs_series or source):
+            return rows
+        history = self._aligner.stream_of(source) if source else None
+        cells = self._aligner.cells + (3 * source.estimate if source else 0)
+        stage = SeriesStage(plan, rows, history, cells, self._staging, partial(_scored_given_a_scale, plan))
+        if stage.step:
+            self.checks.append(f"within each series, time moves in whole steps; a step is one {stage.step.name}")
+        return stage.rows
+
+    def _derive_columns(self, rows: Stream) -> Stream:
+        if self.plan.series.origin:
+            self.checks.append("every time is after its origin")
+        return rows.then(partial(derive, self.plan)) if self.plan.derived or self.plan.series.origin else rows
+
     def _cut_into_parts(self, rows: Stream) -> Stream:
-        self._rows = rows.then(partial(cut, self.plan))
+        self._rows = rows.then(partial(cut_between_groups if self.plan.settings.averages_by_series else cut, self.plan))
         return self._rows
+
+    def _note_shares(self, parts: Stream) -> Stream:
+        return parts.then(partial(with_shares, self.plan)) if self.plan.settings.averages_by_series else parts
 
     def _select_rows(self, rows: Stream) -> Stream:
         return rows.then(partial(select.select, self.plan, not rows.staged))
@@ -110,10 +152,20 @@ class DataFlow:
 
     def _repeats(self, key: Sequence[ColumnId]) -> Violation | None:
         """Check `unique` in the user's schema, which in the long layout speaks of the rows before the pivot."""
-        is_long = any(model.names_from and not model.source for model in self.plan.settings.models)
+        is_long = any(model.is_long and not model.source for model in self.plan.settings.models)
         again = partial(self._again, self._aligner.stream_of(self.catalog.main) if is_long else self._rows)
         check = unique.Uniqueness(key, self.catalog.main.estimate, self.catalog.scratch)
         for found in again(partial(unique.evidence, key)):
             check.add(found)
         advice = "Remove the repeats, or take `unique` out of the schema."
         return check.violation(again, self.workers, self.plan.places, advice)
+
+
+def _scored_given_a_scale(plan: Plan, table: pa.Table) -> Mask:
+    """Return which rows will be scored, unless their series turns out to have no scale."""
+    passes = columns.work_out(plan.where, table) if plan.where else np.ones(len(table))
+    scored = passes != 0
+    if plan.settings.data.missing == "drop":
+        for lack in missing.lacks(plan, with_derived(plan, table), passes):
+            scored &= ~lack.rows
+    return scored

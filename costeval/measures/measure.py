@@ -56,6 +56,10 @@ class Measure(Section):
         """Return the loss of each model on each row, as (models, rows)."""
         raise NotImplementedError
 
+    def under_losses(self, rows: Rows) -> Array | None:
+        """Return the part of each loss that counts as under, or None if the sign of the row's gap decides that."""
+        return None
+
     def base(self, rows: Rows) -> Array:
         """Return what a ratio sums, with the weights, to get its denominator."""
         raise NotImplementedError

@@ -3,7 +3,7 @@
 import re
 
 from costeval.errors import printable
-from costeval.measures import accuracy, deviances
+from costeval.measures import accuracy, deviances, quantile_metrics, series_metrics
 from costeval.measures.metric import Metric, MetricFamily
 
 __all__ = ["FAMILIES", "METRICS", "Metric", "example_names", "metric_named"]
@@ -19,12 +19,17 @@ _PLAIN: tuple[type[Metric], ...] = (
     deviances.PoissonDeviance,
     deviances.GammaDeviance,
     deviances.LogLoss,
+    series_metrics.Mase,
+    series_metrics.Rmsse,
+    quantile_metrics.Pinball,
+    quantile_metrics.Wis,
     accuracy.Bias,
     accuracy.ActualToExpected,
 )
 _WITH_A_PARAMETER: tuple[type[MetricFamily], ...] = (
     deviances.TweedieDeviance,
     accuracy.Within,
+    quantile_metrics.Coverage,
 )
 
 METRICS: dict[str, Metric] = {kind.name: kind.model_construct() for kind in _PLAIN}

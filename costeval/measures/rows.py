@@ -1,6 +1,6 @@
 """What a measure is given: a block of rows, as arrays that broadcast to (models, rows)."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeVar
@@ -10,7 +10,9 @@ import numpy as np
 from costeval.arrays import Array, Mask, Numbers, matrix
 from costeval.expressions.evaluation import ROUNDING, evaluate
 from costeval.expressions.syntax import Node
+from costeval.measures.quantiles import Quantiles
 from costeval.measures.scales import SCALES, Scale
+from costeval.measures.series_rows import SeriesRows
 
 Truths = Mask | bool
 Formula = Callable[..., Numbers | Truths]
@@ -76,6 +78,10 @@ class Rows:
     known_tolerance: Array | None = None
     """Given where the numbers are not plain doubles as they were read."""
     apply: Callable[..., Array] = broadcast
+    quantiles: Sequence[Quantiles] = ()
+    """Each model's quantiles, if any model has some."""
+    series: SeriesRows | None = None
+    """Given where a metric is averaged by series."""
     _values: dict[str, Numbers] = field(default_factory=dict, init=False)
 
     @cached_property

@@ -83,7 +83,7 @@ def _run(catalog: Catalog, options: Options, here: Workers, there: Workers | Non
         counts = flow.conclude()
         record = inputs.record(catalog, counts, digests.result())
     inputs.refuse_changed(catalog)
-    roles = {source.index: source.role for source in catalog.sources[1:]}
+    roles = {source.index: source.role for source in catalog.sources[1:] if source is not catalog.history}
     sample, costliest = excerpts_of(sums)
     schema = catalog.main.recipe.checks
     return Outcome(
@@ -92,8 +92,8 @@ def _run(catalog: Catalog, options: Options, here: Workers, there: Workers | Non
         results=analyse(Tallied(job, sums, counts, roles)),
         as_of=options.as_of,
         inputs=record,
-        notes=[*notes_on(plan, sums, counts, record)],
-        checks=[*checks_on(plan, sample, schema.words() if schema else [])],
+        notes=[*notes_on(plan, sums, counts, record), *flow.notes],
+        checks=[*checks_on(plan, sample, schema.words() if schema else []), *flow.checks],
         sample=sample,
         costliest=costliest,
         ledger=ledger,

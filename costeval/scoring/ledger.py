@@ -15,6 +15,7 @@ from costeval.data.model import columns
 from costeval.data.model.column_id import MAIN_PLACE, ColumnId
 from costeval.data.model.part import SIZE, Part
 from costeval.data.model.plan import Plan
+from costeval.data.model.series import SHARE
 from costeval.errors import ConfigError
 from costeval.expressions.spelling import as_text
 
@@ -22,18 +23,24 @@ METADATA_KEY = b"costeval"
 
 
 def ledger_columns(plan: Plan) -> dict[ColumnId, str]:
-    """The ledger's name for each column that it holds. The actual and the predictions have columns of their own."""
-    column_ids = [*plan.key, *plan.sum_by, *filter(None, [plan.time]), *plan.shared, *columns.used_by(plan.where)]
-    column_ids = list(dict.fromkeys(column_ids))
-    uses = Counter(column_id.name for column_id in column_ids)
-    return {v: f"data.{v.name}" + f" ({v.kind})" * (uses[v.name] > 1) for v in column_ids}
+    """Return the ledger's name for each column that it holds, apart from the actual and the predictions."""
+    in_use = [*plan.key, *plan.sum_by, *filter(None, [plan.time]), *plan.shared, *columns.used_by(plan.where)]
+    in_use = list(dict.fromkeys([*in_use, *plan.series.group]))
+    uses = Counter(column_id.name for column_id in in_use)
+    names = {own: f"data.{own.name} ({own.kind})" if uses[own.name] > 1 else f"data.{own.name}" for own in in_use}
+    names |= {column_id: f"scale.{metric}" for metric, column_id in plan.scales.items()}
+    names |= {column_id: f"fallback.{model}" for model, column_id in plan.stand_ins.items()}
+    for model in plan.models:
+        for level, column_id in model.quantiles:
+            names.setdefault(column_id, f"quantile({level}).{model.name}")
+    return names | ({SHARE: "share"} if plan.settings.averages_by_series else {})
 
 
-def _schema(plan: Plan) -> pa.Schema:
-    kinds = {"number": pa.float64(), "truth": pa.float64(), "date": pa.timestamp("us")}
+def ledger_schema(plan: Plan) -> pa.Schema:
+    kinds = {"text": pa.string(), "match": pa.string(), "date": pa.timestamp("us")}
     fields = [("file", pa.dictionary(pa.int32(), pa.string())), ("line", pa.int64()), ("rows", pa.int64())]
     fields += [("excluded", pa.string())]
-    fields += [(name, kinds.get(column_id.kind, pa.string())) for column_id, name in ledger_columns(plan).items()]
+    fields += [(name, kinds.get(column_id.kind, pa.float64())) for column_id, name in ledger_columns(plan).items()]
     figures = [
         "predicted",
         "error",
@@ -50,13 +57,15 @@ def _schema(plan: Plan) -> pa.Schema:
         "looks": plan.sources.guessed_kinds,
         "sources": plan.labels,
         "integers": plan.sources.integer_labels,
+        "outputs": {model.name: [model.rounding, model.quantiles] for model in plan.models if model.quantiles},
+        "rounding": plan.rounding.actual,
     }
     return pa.schema(fields + [(name, pa.float64()) for name in names], {METADATA_KEY: json.dumps(about)})
 
 
 def entries(plan: Plan, part: Part, losses: dict[str, Array]) -> list[pa.Table]:
     """A part's scored and excluded rows, in the order of their files."""
-    schema = _schema(plan)
+    schema = ledger_schema(plan)
     tables = [_excluded(plan, schema, table, reason) for reason, table in part.excluded.items()]
     if len(part):
         rows = part.rows(plan)
@@ -103,7 +112,7 @@ def writer(plan: Plan, file: IO[bytes] | None) -> Iterator[Callable[[list[pa.Tab
     if file is None:
         yield lambda tables: None
         return
-    schema = _schema(plan)
+    schema = ledger_schema(plan)
     labels = [field.name for field in schema if field.type in (pa.string(), schema.types[0])]
     # Doubles hardly compress, and trying costs more than all the scoring.
     squeezed = {field.name: "none" if field.type == pa.float64() else "zstd" for field in schema}

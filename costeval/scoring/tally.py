@@ -14,8 +14,10 @@ from costeval.scoring.accumulators.base import Accumulator, ScoredPart, Sums
 from costeval.scoring.accumulators.distributions import DISTRIBUTIONS
 from costeval.scoring.accumulators.evidence import EVIDENCE
 from costeval.scoring.accumulators.excerpts import Costliest, Sample
+from costeval.scoring.accumulators.fallbacks import FallbackSums
 from costeval.scoring.accumulators.losses import LossSums
 from costeval.scoring.accumulators.moments import Moments
+from costeval.scoring.accumulators.quantiles import QuantileSums
 from costeval.scoring.accumulators.search_sample import SEARCH
 from costeval.scoring.accumulators.time_span import TimeSpan
 from costeval.scoring.accumulators.weights import WeightSums
@@ -23,7 +25,17 @@ from costeval.scoring.job import Job, Layer
 
 TOTALS: tuple[type[Accumulator], ...] = (WeightSums, LossSums)
 """What every job keeps. The other accumulators may use these, and can rely on every loss being finite."""
-ACCUMULATORS: tuple[type[Accumulator], ...] = (Moments, TimeSpan, Sample, Costliest, *EVIDENCE, *DISTRIBUTIONS, *SEARCH)
+ACCUMULATORS: tuple[type[Accumulator], ...] = (
+    Moments,
+    TimeSpan,
+    FallbackSums,
+    QuantileSums,
+    Sample,
+    Costliest,
+    *EVIDENCE,
+    *DISTRIBUTIONS,
+    *SEARCH,
+)
 
 
 @dataclass

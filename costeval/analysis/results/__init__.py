@@ -10,10 +10,19 @@ from costeval.analysis.results.comparison import ComparisonResults
 from costeval.analysis.results.gates import GateResults
 from costeval.analysis.results.improvements import ImprovementResults
 from costeval.analysis.results.overall import OverallResults
+from costeval.analysis.results.quantiles import QuantileResults
 from costeval.analysis.results.verdict import VerdictResults
 
 FORMAT: Literal[2] = 2
 
 
-class Results(OverallResults, BreakdownResults, ComparisonResults, ImprovementResults, GateResults, VerdictResults):
+class Results(
+    OverallResults,
+    BreakdownResults,
+    ComparisonResults,
+    QuantileResults,
+    ImprovementResults,
+    GateResults,
+    VerdictResults,
+):
     """What a costeval run found."""

@@ -1,6 +1,6 @@
 """The results that describe all the scored rows together."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -10,7 +10,7 @@ class MeasureInfo(TypedDict):
     kind: Literal["cost", "metric"]
     label: str
     unit: str
-    summary: Literal["mean", "total", "root mean", "ratio"]
+    summary: Literal["mean", "total", "root mean", "ratio", "mean over series"]
     """What kind of figure its `value` is."""
     per: str | None
     """What a mean is taken per: a row, a group or a unit of weight."""
@@ -43,6 +43,12 @@ class DataFacts(TypedDict):
     """Joined rows that nothing asked for, by their source's place in the config."""
     zero_share: float | None
     """The share of the weight whose actual is zero."""
+    fallbacks: NotRequired[dict[str, int]]
+    """For each model that has a fallback, the scored rows in which it stood in."""
+    fallback_totals: NotRequired[dict[str, float]]
+    """What those rows add to the model's `total` of the ranking measure."""
+    crossed_quantiles: NotRequired[dict[str, int]]
+    """For each model that has quantiles, the scored rows in which one lies above that of a higher level."""
 
 
 class Score(TypedDict):

@@ -30,7 +30,7 @@ def _value(text: str, node: Node, role: str) -> Subject:
 
 def _predictions(plan: Plan) -> list[Subject]:
     def subject(model: ModelColumns) -> Subject:
-        if model.holds == "prediction" and model.point.kind != "model" and not plan.sum_by:
+        if model.holds == "prediction" and model.point.kind == "number" and not plan.sum_by:
             return _column(model.point)
         return Subject(f'the prediction of model "{model.name}"', model.place)
 
@@ -52,6 +52,11 @@ def _basic(plan: Plan, part: Part) -> Iterator[Rule]:
             yield Rule(
                 [_column(model.point)._replace(place=model.place)], columns.values(part.table, model.point), FINITE
             )
+    for model in plan.models:
+        for level, column_id in model.quantiles:
+            if part.table.schema.get_field_index(column_id) >= 0:
+                subject = Subject(f'the {level} quantile of model "{model.name}"', model.place)
+                yield Rule([subject], columns.values(part.table, column_id), FINITE)
     yield Rule(_predictions(plan), part.predicted, FINITE)
     if plan.weight.op != "number":
         yield Rule([_value(plan.settings.data.weight, plan.weight, "the weight")], part.weight, NOT_NEGATIVE)

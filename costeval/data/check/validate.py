@@ -97,7 +97,7 @@ def _violation(rule: Rule, block: Any, table: pa.Table, key: Sequence[ColumnId],
     where = "`where`"
     if subject.column and finite:
         name = subject.column if subject.column.isidentifier() else f"(`{subject.column}`)"
-        where = f"`where: {name} {'!= 0' if 'zero' in bound.words else bound.condition}`"
+        where = f"`where: {bound.where(name)}`"
     advice = (
         f"{rule.advice or 'Correct these rows'}, or leave {'these rows' if rule.advice else 'them'} out with {where}."
     )

@@ -5,21 +5,20 @@ A small table is joined to each batch as it passes. Large ones meet in buckets o
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from costeval.arrays import whole
-from costeval.config.settings import MOST_MODELS
-from costeval.data.combine import pivot
+from costeval.data.combine import long_outputs, pivot
 from costeval.data.combine.buckets import Buckets, bucket_count
 from costeval.data.combine.join import Join
+from costeval.data.combine.long_outputs import Output
 from costeval.data.model.column_id import ColumnId
 from costeval.data.model.keys import group_codes
 from costeval.data.model.plan import Bindings, LongLayout, ModelColumns
 from costeval.data.model.row_counts import Batch, RowCounts
-from costeval.data.model.scratch import pack
+from costeval.data.model.scratch import Extent, pack
 from costeval.data.model.staging import Staging
 from costeval.data.model.stream import Stream
 from costeval.data.model.violations import no_rows
@@ -31,6 +30,8 @@ from costeval.errors import DataError
 class Aligner:
     def __init__(self, catalog: Catalog, bindings: Bindings, staging: Staging) -> None:
         self.catalog, self.plan, self.staging = catalog, bindings, staging
+        self.blank_models: list[str] = []
+        """The names in a long layout that have no prediction at all, and are left out under `missing: drop`."""
         self.found_models: dict[LongLayout, list[ModelColumns]] = {}
         self.rows, self.cells = catalog.main.estimate, _cells(catalog.main)
         """Estimates for the table so far."""
@@ -51,7 +52,9 @@ class Aligner:
         longs = [entry for entry in plan.entries if isinstance(entry, LongLayout)]
         links = [link for link in self.catalog.links if not self.catalog.is_long(link)]
         small = [link for link in links if link.source.estimate * 16 <= plan.part_cells]
-        stream = self.stream_of(main, bool(plan.keeps_excluded or plan.sum_by or longs or len(small) < len(links)))
+        stream = self.stream_of(
+            main, bool(plan.keeps_excluded or plan.sum_by or plan.needs_series or longs or len(small) < len(links))
+        )
         while links:
             if links[0] in small:
                 stream = self._join_small(stream, links.pop(0))
@@ -101,7 +104,7 @@ class Aligner:
         left = self.buckets(stream, plan.key, count, self.catalog.main.label)
         right = link and self._right(link, count)
 
-        def widen(index: int) -> tuple[Any, int, list[str], RowCounts]:
+        def widen(index: int) -> tuple[Extent, int, set[Output], set[Output], RowCounts]:
             table, counts = left.read(index), RowCounts()
             if link and right:
                 keys = len(table)
@@ -110,24 +113,27 @@ class Aligner:
             else:
                 codes, firsts = group_codes([whole(table[column_id]) for column_id in plan.key])
                 keys = len(firsts)
-            wide, names = pivot.pivot(plan, long, table, codes, keys)
-            return scratch.put(pack(wide)), keys, names, counts
+            wide, predicting, named = pivot.pivot(plan, long, table, codes, keys)
+            return scratch.put(pack(wide)), keys, predicting, named, counts
 
-        extents, found, self.rows = [], set[str](), 0
-        for extent, keys, names, counts in self.staging.workers.map(widen, range(count)):
+        extents, found, seen, self.rows = [], set[Output](), set[Output](), 0
+        for extent, keys, predicting, named, counts in self.staging.workers.map(widen, range(count)):
             self.rows += keys
             extents.append(extent)
             self.staging.absorb(counts)
-            if len(found := found.union(names)) + len(self._known_names()) > MOST_MODELS:
-                raise pivot.too_many(plan, long)
-        models = [pivot.model_columns(long, name) for name in sorted(found)]
+            found, seen = found | predicting, seen | named
+            long_outputs.refuse_too_many(plan, long, len({output.model for output in found}) + len(self._known_names()))
+        if found and plan.settings.data.missing == "error":
+            found = seen
+        self.blank_models += sorted({output.model for output in seen} - {output.model for output in found})
+        models = long_outputs.models_of(long, found)
         self._name_models(long, models)
         return left.stream(
             lambda index: iter([Batch(_with_every_model(scratch.get(extents[index]), models), RowCounts())])
         )
 
     def _name_models(self, long: LongLayout, models: list[ModelColumns]) -> None:
-        label = self.plan.labels[long.names.source]
+        label = self.plan.labels[long.template.point.source]
         if not models:
             raise DataError(
                 f"{label}: no model has a prediction in the rows that are to be scored.\nCheck `where` and the key."
@@ -152,7 +158,7 @@ def _look_up(join: Join, right: pa.Table, batch: Batch) -> Iterator[Batch]:
 
 def _with_every_model(table: pa.Table, models: list[ModelColumns]) -> pa.Table:
     present = set(table.column_names)
-    for model in models:
-        if model.point not in present:
-            table = table.append_column(model.point, pa.nulls(len(table), pa.float64()))
+    for column_id in dict.fromkeys(own for model in models for own in model.stored):
+        if column_id not in present:
+            table = table.append_column(column_id, pa.nulls(len(table), pa.float64()))
     return table

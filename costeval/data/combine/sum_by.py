@@ -55,7 +55,11 @@ def summed(plan: Plan, parts: Stream, cells: int, staging: Staging) -> Stream:
 def _summed(plan: Plan, table: pa.Table) -> pa.Table:
     """Rows that lack something are summed apart from the others of their group, and only counted."""
     codes, firsts = group_codes([whole(table[column_id]) for column_id in (*plan.sum_by, _LACKS)])
-    added = [name for name in table.column_names if name in ("actual", SIZE) or name.partition(":")[0] in MATRICES]
+    added = [
+        name
+        for name in table.column_names
+        if name in ("actual", SIZE, *plan.stand_ins.values()) or name.partition(":")[0] in MATRICES
+    ]
     frame = pd.DataFrame({name: columns.numbers(table, name) for name in added}, copy=False)
     groups = pd.Categorical.from_codes(codes, pd.RangeIndex(len(firsts)), validate=False)
     totals = frame.groupby(groups, observed=False).sum()  # compensated, so that totals as typed come out as typed
@@ -83,7 +87,7 @@ def _partial_sums(plan: Plan, part: Part) -> Iterator[Batch]:
         )
 
     places = [column_id for column_id in columns_of_kind(part.table, "place") if not column_id.name]
-    kept = {*plan.sum_by, *plan.shared, plan.time, *places}
+    kept = {*plan.sum_by, *plan.shared, plan.time, *places, *plan.stand_ins.values()}
     part.table = part.table.select([n for n in part.table.column_names if n in kept])
     tables = [marked(part.flat(), 0)]
     if "missing" in part.excluded:

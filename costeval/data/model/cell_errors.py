@@ -63,6 +63,19 @@ class CellError(Enum):
         "the source's `where` cannot be decided: a value in it is missing or undefined",
         'Fill in these rows, test for the blank first as in `x != "" and x > 0`, or set `missing: drop`.',
     )
+    UNDEFINED_MODEL = (
+        'the value of model "{}" is undefined, as 0 / 0 is',
+        "Leave these rows out with `where`, or give them a value with where(condition, a, b).",
+    )
+    NOT_AFTER_ORIGIN = (
+        'column "{}" must be after the origin, which is the last period that the forecaster knew',
+        "Correct these rows, or leave them out with `where`. If the origin is the first period that was forecast, "
+        "give the source a new column that is one step earlier.",
+    )
+    HISTORY = (
+        'in the history, column "{}" must be finite, and have a series and a time beside it',
+        "Correct these rows, or leave them out with `where` in the history's source.",
+    )
     SCHEMA = ("{}", "Correct these rows, leave them out with `where`, or change the schema.")
     REPEAT = ("{} must stand only once", "Remove the repeats, or add the column that tells them apart to the key.")
     GROUP_DISAGREES = (

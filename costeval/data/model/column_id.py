@@ -4,12 +4,29 @@ from typing import Literal, Self, cast
 
 import pyarrow as pa
 
-Kind = Literal["number", "truth", "date", "text", "match", "model", "place", "error", "nameless"]
+Kind = Literal[
+    "number",
+    "truth",
+    "date",
+    "text",
+    "match",
+    "model",
+    "quantile",
+    "prediction",
+    "restored",
+    "before fallback",
+    "stand-in",
+    "series",
+    "place",
+    "error",
+    "nameless",
+]
 """How a column was read, or what it is for.
 
 The first five are ways to read a source's cells, where `match` is a label that is spelled so that it matches other
-sources' spellings. A `model` column holds predictions that no source has as a column of its own. A `place` column says
-where each row came from, and an `error` column what is wrong with it. `nameless` marks predictions that name no model.
+sources' spellings. The pivot makes `model` and `quantile` columns. Those from `prediction` to `stand-in` are derived
+(see derived.py), and `series` columns follow from a backtest's history. A `place` column says where each row came
+from, and an `error` column what is wrong with it. `nameless` marks predictions that name no model or level.
 """
 
 
@@ -41,6 +58,11 @@ class ColumnId(str):
     @property
     def is_label(self) -> bool:
         return self.kind in ("text", "match")
+
+    @property
+    def is_read(self) -> bool:
+        """Whether it is a column that a config can name, and not one that a step has added."""
+        return self.kind in ("number", "truth", "date", "text", "match")
 
     @property
     def place(self) -> "ColumnId":

@@ -8,11 +8,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from costeval.arrays import Array, even_size
+from costeval.arrays import Array, Integers, even_size, whole
 from costeval.data.model import columns
-from costeval.data.model.plan import Plan
+from costeval.data.model.keys import group_codes
+from costeval.data.model.plan import ModelColumns, Plan
 from costeval.data.model.row_counts import Batch, RowCounts
+from costeval.data.model.series import SHARE
+from costeval.measures.quantiles import Quantiles
 from costeval.measures.rows import Rows, broadcast
+from costeval.measures.series_rows import SeriesRows
 
 MATRICES = ("predicted", "gap", "tolerance")
 SIZE = "rows"
@@ -43,7 +47,19 @@ class Part:
 
     def rows(self, plan: Plan, apply: Callable[..., Array] = broadcast) -> Rows:
         column_values = partial(columns.values, self.table)
-        return Rows(self.actual, self.predicted, plan.terms, column_values, self.gap, self.tolerance, apply)
+        rows = Rows(self.actual, self.predicted, plan.terms, column_values, self.gap, self.tolerance, apply)
+        if any(model.quantiles for model in plan.models):
+            rows.quantiles = [self._quantiles(plan, model) for model in plan.models]
+        if plan.settings.averages_by_series:
+            scales = {name: column_values(column_id) for name, column_id in plan.scales.items()}
+            rows.series = SeriesRows(
+                partial(series_groups, plan, self.table), self.weight, column_values(SHARE), scales
+            )
+        return rows
+
+    def _quantiles(self, plan: Plan, model: ModelColumns) -> Quantiles:
+        by_level = {level: columns.values(self.table, column_id) for level, column_id in model.quantiles}
+        return Quantiles(by_level, plan.quantile_rounding(model))
 
     def flat(self, rows: Any = None) -> pa.Table:
         """All that there is to know about these rows, or all rows, as one table."""
@@ -68,6 +84,17 @@ class Part:
 def cut(plan: Plan, batch: Batch) -> Iterator[Batch]:
     """Into parts whose size depends on the data and the config alone. The first carries the counts so far."""
     table, counts = batch
-    rows = even_size(len(table), max(3 * plan.part_cells // (2 * max(len(plan.models) + 2, 4)), 1))
+    rows = rows_in_a_part(plan, len(table))
     for start in range(0, max(len(table), 1), rows):
         yield Batch(table.slice(start, rows), counts if start == 0 else RowCounts())
+
+
+def rows_in_a_part(plan: Plan, total: int) -> int:
+    outputs = sum(len(model.stored) for model in plan.models)
+    return even_size(total, max(3 * plan.part_cells // (2 * max(outputs + 2, 4)), 1))
+
+
+def series_groups(plan: Plan, table: pa.Table) -> Integers:
+    """Number the rows by their series and origin, from 0 and without gaps."""
+    labels = [whole(table[column_id]) for column_id in plan.series.group]
+    return group_codes(labels)[0] if labels and len(table) else np.zeros(len(table), np.int64)

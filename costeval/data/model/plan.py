@@ -1,15 +1,24 @@
 """The config bound to the data: which columns feed what. It is plain data, built once and sent to every worker."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
+
+from costeval.arrays import Array
+from costeval.config.models import Holds
 from costeval.config.settings import Settings
 from costeval.data.model import columns
 from costeval.data.model.column_id import ColumnId
+from costeval.data.model.derived import Derivation, LateModel, QuantileColumns
+from costeval.data.model.series import History, SeriesColumns, scale_column
 from costeval.data.model.violations import Places
+from costeval.expressions.evaluation import ROUNDING
 from costeval.expressions.syntax import Node
+from costeval.measures.scales import SCALES
 
 PART_CELLS = 1 << 21
 
@@ -20,18 +29,39 @@ class ModelColumns(NamedTuple):
     name: str
     point: ColumnId
     """The output that costs and most metrics price."""
-    holds: str
+    holds: Holds
     place: ColumnId
     rounding: float = 0.0
     """The precision of its stored numbers, if that is less than a double's."""
+    quantiles: QuantileColumns = ()
+    stand_in: ColumnId | None = None
+    """The column that marks the rows in which its fallback stood in for it."""
+    is_late: bool = False
+    """Whether its predictions wait for a fit. Until then a part holds zeros for them."""
+
+    @property
+    def stored(self) -> list[ColumnId]:
+        """The columns of all its outputs."""
+        return [self.point, *(column_id for _, column_id in self.quantiles)]
 
 
 class LongLayout(NamedTuple):
     """An entry of `models` in the long layout, whose models are not known until its rows have been read."""
 
-    names: ColumnId
+    names: ColumnId | None
+    """The column that names each row's model, unless the table holds only one."""
+    levels: ColumnId | None
+    """The column of quantile levels, if the rows are by level."""
     template: ModelColumns
     """What its models have in common. Its `point` is the long table's one column of predictions."""
+
+    @property
+    def stored(self) -> list[ColumnId]:
+        return self.template.stored
+
+    def renaming(self, model: ModelColumns) -> Iterator[tuple[ColumnId, ColumnId]]:
+        """Pair each long column with the wide one that it gives to this model, or to this one level of it."""
+        return zip(self.stored, model.stored, strict=False)
 
 
 class Partner(NamedTuple):
@@ -83,6 +113,12 @@ class Bindings:
     time: ColumnId | None
     cluster: ColumnId | None
     rounding: Rounding
+    series: SeriesColumns
+    value_inputs: tuple[ColumnId, ...]
+    """The columns that `value` models read, row by row."""
+    late_inputs: tuple[ColumnId, ...]
+    """The columns that fitted models are fitted by, and that values of fitted models read."""
+    as_of: date
     part_cells: int
     keeps_excluded: bool
     """Whether a part carries along the rows that `where` leaves out, as the ledger needs."""
@@ -99,7 +135,36 @@ class Bindings:
     def shared(self) -> list[ColumnId]:
         """The columns that price and class a row, and so must be the same throughout a group."""
         priced = columns.used_by(self.weight, *self.terms.values())
-        return list(dict.fromkeys([*priced, *self.segments.values(), *filter(None, [self.cluster])]))
+        return list(dict.fromkeys([*priced, *self.segments.values(), *self.late_inputs, *filter(None, [self.cluster])]))
+
+    @property
+    def needs_history(self) -> bool:
+        return bool(self.settings.scaled_metrics) or any(model.naive for model in self.settings.models)
+
+    @property
+    def counts_steps(self) -> bool:
+        """Whether anything in use needs to know the step in which time moves."""
+        return self.needs_history or bool(self.series.horizons)
+
+    @property
+    def needs_series(self) -> bool:
+        """Whether each series' rows must be brought together."""
+        return self.counts_steps or self.settings.averages_by_series
+
+    @property
+    def own_history(self) -> History | None:
+        """The columns by which the rows serve as their own history."""
+        return History(self.series.key, self.time, self.actual) if self.time and self.actual else None
+
+    def actuals(self, table: pa.Table) -> Array:
+        """Return the actuals of these rows, which are zeros where the models hold errors and no actual is given."""
+        return columns.values(table, self.actual) if self.actual else np.zeros(len(table))
+
+    def restored(self, holds: Holds, stored: Array, actual: Array, out: Array | None = None) -> Array:
+        """Return the predictions on the original scale, from what a model's column holds."""
+        if holds == "error":
+            return np.subtract(actual, self.settings.sign * stored, out=out)
+        return np.positive(stored, out=out) if holds == "prediction" else SCALES[holds].inverse(stored, out=out)
 
 
 @dataclass(frozen=True)
@@ -107,9 +172,29 @@ class Plan(Bindings):
     """The bindings, with every model named."""
 
     models: tuple[ModelColumns, ...]
+    derived: tuple[Derivation, ...]
+    """The columns that are worked out row by row, each after those that it uses."""
+    late_models: tuple[LateModel, ...]
+    """The models that wait for a fit, each after those that it uses."""
+    implied_level: Node | None
+    """The quantile level that the ranking cost's rates imply, if they imply one."""
     tracks_rounding: bool
     """Whether an edge needs to know the rounding in each miss, and it is not just that of two doubles."""
 
     @property
     def model_names(self) -> list[str]:
         return [model.name for model in self.models]
+
+    @property
+    def scales(self) -> dict[str, ColumnId]:
+        """The column of each scaled metric's scale."""
+        return {name: scale_column(name) for name in self.settings.scaled_metrics}
+
+    @property
+    def stand_ins(self) -> dict[str, ColumnId]:
+        return {model.name: model.stand_in for model in self.models if model.stand_in}
+
+    def quantile_rounding(self, model: ModelColumns) -> float:
+        """Return how far, relatively, a quantile may lie from an actual that was typed as the same number."""
+        went_through_logs = any(column_id.kind == "restored" for column_id in model.stored)
+        return max(model.rounding, self.rounding.actual, ROUNDING) * (16 if went_through_logs else 1)

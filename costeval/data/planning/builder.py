@@ -3,99 +3,152 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from datetime import date
-from typing import Protocol
 
 from costeval.config import consistency
 from costeval.config.document import Keys
+from costeval.config.forecast_rules import level_problems
 from costeval.config.load import Config
 from costeval.data.model import columns
-from costeval.data.model.column_id import ColumnId, Kind
-from costeval.data.model.plan import PART_CELLS, Bindings, LongLayout, ModelColumns, Plan, Rounding, SourceFacts
+from costeval.data.model.column_id import ColumnId
+from costeval.data.model.derived import Derivation
+from costeval.data.model.plan import (
+    PART_CELLS,
+    Bindings,
+    LongLayout,
+    ModelColumns,
+    Partner,
+    Plan,
+    Rounding,
+)
+from costeval.data.model.series import HORIZON, History, SeriesColumns
 from costeval.data.planning.config_values import bind_condition, bind_number
+from costeval.data.planning.extra_columns import ExtraColumns
+from costeval.data.planning.model_binder import ModelBinder
+from costeval.data.planning.points import implied_level
+from costeval.data.planning.sources import Sources
 from costeval.expressions import calendar
-from costeval.expressions.binding import Columns
-from costeval.expressions.syntax import Node
+from costeval.expressions.syntax import ExpressionError, Node
 from costeval.measures.bounds import POSITIVE
-
-
-class Sources(Columns, Protocol):
-    """What the builder asks about the data. A run's opened sources answer, or else a ledger does."""
-
-    def model_column(self, index: int, name: str, kind: Kind) -> ColumnId:
-        """Return a column of the source that this entry of `models` reads."""
-
-    def rounding(self, column_id: ColumnId) -> float: ...
-
-    def finish(self, actual: ColumnId | None) -> SourceFacts:
-        """Decide how each column will be read, now that all have been asked for."""
 
 
 class PlanBuilder:
     """Binds a config at once, and builds the plan when the models of any long layout have been found."""
 
     def __init__(
-        self, config: Config, sources: Sources, as_of: date, part_cells: int = PART_CELLS, keeps_excluded: bool = False
+        self,
+        config: Config,
+        sources: Sources,
+        as_of: date,
+        part_cells: int = PART_CELLS,
+        keeps_excluded: bool = False,
+        from_ledger: bool = False,
     ) -> None:
         self.config, self.sources = config, sources
         settings, data = config.settings, config.settings.data
+        self._horizons: dict[ColumnId, None] = {}
+        extra = [HORIZON] if data.origin and not sources.has(HORIZON) else []
+        self.visible = ExtraColumns(sources, extra, self._horizon)
+        if set(extra) & set(data.key):
+            raise config.error(
+                ("data", "key"), "cannot hold `horizon`, which is worked out later. Use the origin and the time."
+            )
         actual = self._column(data.actual, "number") if data.actual else None
-        entries = tuple(map(self._entry, range(len(settings.models))))
+        self._models = ModelBinder(config, sources, self.visible, actual)
+        entries = self._models.entries()
         terms, edges = self._terms()
         time = self._time()
         window = data.window.days(as_of) if data.window else None
-        where = bind_condition(data.where, sources, config, ("data", "where")) if data.where else None
+        where = bind_condition(data.where, self.visible, config, ("data", "where")) if data.where else None
+        weight = bind_number(data.weight, POSITIVE, self.visible, config, ("data", "weight"))
+        key, sum_by = (tuple(self._column(name, "key") for name in names) for names in (data.key, data.sum_by))
+        segments = {name: self._column(name, "text") for name in settings.segments}
+        cluster = self._column(settings.cluster, "key") if settings.cluster else None
+        self._models.bind_expressions(segments, only_late=from_ledger)
+        series = self._series(time)
+        facts = sources.finish(actual)  # last, since each line above may ask for a column
         self.bindings = Bindings(
             settings=settings,
+            sources=facts._replace(partners=self._needed(facts.partners, entries)),
             entries=entries,
             actual=actual,
-            weight=bind_number(data.weight, POSITIVE, sources, config, ("data", "weight")),
+            weight=weight,
             where=_within(window, time, where) if window and time else where,
             window=window,
             terms=terms,
-            key=tuple(self._column(name, "key") for name in data.key),
-            sum_by=tuple(self._column(name, "key") for name in data.sum_by),
-            segments={name: self._column(name, "text") for name in settings.segments},
+            key=key,
+            sum_by=sum_by,
+            segments=segments,
             time=time,
-            cluster=self._column(settings.cluster, "key") if settings.cluster else None,
+            cluster=cluster,
             rounding=Rounding(
-                sources.rounding(actual) if actual else 0.0, max(map(sources.rounding, edges), default=0.0)
+                sources.rounding(actual) if actual else 0.0, max(map(self.visible.rounding, edges), default=0.0)
             ),
+            series=series,
+            value_inputs=self._models.inputs(late=False),
+            late_inputs=self._models.inputs(late=True),
+            as_of=as_of,
             part_cells=part_cells,
             keeps_excluded=keeps_excluded,
-            sources=sources.finish(actual),  # last, since each line above may ask for a column
         )
 
     def build(self, found: Mapping[LongLayout, Sequence[ModelColumns]]) -> Plan:
         """Return the plan, given the models that the rows of each long layout turned out to hold."""
-        bindings = self.bindings
-        models = [
-            model
-            for entry in bindings.entries
-            for model in (found[entry] if isinstance(entry, LongLayout) else [entry])
-        ]
-        for keys, problem in consistency.unknown_models(bindings.settings, [model.name for model in models]):
+        bindings, settings = self.bindings, self.bindings.settings
+        models, derived = self._models.build(bindings, found)
+        for keys, problem in consistency.unknown_models(settings, [model.name for model in models]):
+            raise self.config.error(keys, problem)
+        for keys, problem in level_problems(settings, {model.name: dict(model.quantiles) for model in models}):
             raise self.config.error(keys, problem)
         is_plain = not (any(bindings.rounding) or bindings.sum_by) and all(
             model.holds == "prediction" and not model.rounding for model in models
         )
-        has_edges = any(cost.has_edges for cost in bindings.settings.costs.values())
-        return self.build_with(models, tracks_rounding=has_edges and not is_plain)
+        has_edges = any(measure.has_edges for measure in settings.measures.values())
+        return self.build_with(models, has_edges and not is_plain, derived)
 
-    def build_with(self, models: Sequence[ModelColumns], tracks_rounding: bool) -> Plan:
-        """Return the plan for models that have been worked out already, as a ledger's have."""
-        bound = {field.name: getattr(self.bindings, field.name) for field in fields(Bindings)}
-        return Plan(**bound, models=tuple(models), tracks_rounding=tracks_rounding)
+    def build_with(
+        self, models: Sequence[ModelColumns], tracks_rounding: bool, derived: tuple[Derivation, ...] = ()
+    ) -> Plan:
+        """Return the plan for models whose columns are known, as a ledger's are."""
+        return Plan(
+            **{field.name: getattr(self.bindings, field.name) for field in fields(Bindings)},
+            models=tuple(models),
+            derived=derived,
+            late_models=tuple(self._models.late_models([model.name for model in models])),
+            implied_level=implied_level(self.bindings, self.sources),
+            tracks_rounding=tracks_rounding,
+        )
 
     def _column(self, name: str, kind: str) -> ColumnId:
-        return self.sources.column(name, kind).value
+        return self.visible.column(name, kind).value
 
-    def _entry(self, index: int) -> ModelColumns | LongLayout:
-        model = self.config.settings.models[index]
-        point = self.sources.model_column(index, model.column or "", "number")
-        bound = ModelColumns(model.label, point, model.holds, point.place, self.sources.rounding(point))
-        return (
-            LongLayout(self.sources.model_column(index, model.names_from, "text"), bound) if model.names_from else bound
-        )
+    def _horizon(self, name: str, kind: str) -> Node:
+        if kind not in ("number", "text", "key", "match"):
+            raise ExpressionError("the horizon is a number of steps")
+        column_id = ColumnId(0, "number" if kind == "number" else "text", HORIZON)
+        self._horizons[column_id] = None
+        return Node("bound column", value=column_id, kind="number" if kind == "number" else "text")
+
+    def _series(self, time: ColumnId | None) -> SeriesColumns:
+        data, history = self.config.settings.data, None
+        key = tuple(self._column(name, "match" if data.history else "key") for name in data.series)
+        origin = self._column(data.origin, time.kind) if data.origin and time else None
+        if data.history and time and data.actual:
+            column = self.sources.history_column
+            own_key = tuple(column(name, "match") for name in data.series)
+            history = History(
+                own_key, column(self.config.settings.time or "", time.kind), column(data.actual, "number")
+            )
+        return SeriesColumns(key, origin, history, tuple(self._horizons))
+
+    def _needed(
+        self, partners: Mapping[int, Partner], entries: Sequence[ModelColumns | LongLayout]
+    ) -> dict[int, Partner]:
+        """Return the sources in which every row must find a partner: not those whose models all have a fallback."""
+        stands_alone: dict[int, bool] = {}
+        for model, entry in zip(self.config.settings.models, entries, strict=True):
+            if model.source and isinstance(entry, ModelColumns):
+                stands_alone[entry.point.source] = stands_alone.get(entry.point.source, False) or not model.fallback
+        return {source: partner for source, partner in partners.items() if stands_alone.get(source, True)}
 
     def _time(self) -> ColumnId | None:
         settings = self.config.settings
@@ -110,7 +163,7 @@ class PlanBuilder:
         for name, cost in config.settings.costs.items():
             for term in cost.terms():
                 keys: Keys = ("costs", name, *term.keys)
-                node = bind_number(term.value, term.bound, self.sources, config, keys)
+                node = bind_number(term.value, term.bound, self.visible, config, keys)
                 needs_actual = any(leaf.op == "row" and leaf.value in ("actual", "predicted") for leaf in node.walk())
                 if needs_actual and config.settings.data.actual is None:
                     raise config.error(keys, "needs the actual values, and `data.actual` is not given.")

@@ -1,7 +1,7 @@
 """All of a config's sources, opened, and which of them each column belongs to."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from costeval.config.load import Config
 from costeval.config.sources import Source
 from costeval.config.user_schema import load_schema
 from costeval.data.check.user_checks import UserChecks
+from costeval.data.model import columns
 from costeval.data.model.column_id import ColumnId, Kind
 from costeval.data.model.plan import Partner, SourceFacts
 from costeval.data.model.scratch import Scratch
@@ -54,9 +55,8 @@ class Catalog:
             self._visible.append(self._link(self._open(join.source, ("data", "join", index, "source")), join.key))
         self.model_sources: list[OpenSource | None] = []
         for index, model in enumerate(config.settings.models):
-            self.model_sources.append(
-                self._model_source(model.source, index, bool(model.names_from)) if model.source else None
-            )
+            self.model_sources.append(self._model_source(model.source, index, model.is_long) if model.source else None)
+        self.history = self._open(data.history, ("data", "history")) if data.history else None
 
     def _open(self, settings: Source, keys: Keys, readers: list[Reader] | None = None) -> OpenSource:
         readers = readers or open_readers(settings, self.config, keys, self._wanted, self.scratch, self.stamps)
@@ -129,6 +129,22 @@ class Catalog:
         if kind == "text":
             source.recipe.repeated.add(name)
         return source.request(name, kind)
+
+    def history_column(self, name: str, kind: Kind) -> ColumnId:
+        assert self.history
+        return self.history.request(name, kind)
+
+    def reveals(self, column_ids: Sequence[ColumnId], actual: ColumnId) -> bool:
+        return self._cells_behind([actual]) <= self._cells_behind(column_ids)
+
+    def _cells_behind(self, column_ids: Sequence[ColumnId]) -> set[tuple[int, str]]:
+        """Return the sources' own columns that these are made from, each as its source's number and its name."""
+        found: set[tuple[int, str]] = set()
+        for column_id in column_ids:
+            if node := self.sources[column_id.source].recipe.nodes.get(column_id):
+                found |= {(column_id.source, normalised(leaf.value[0])) for leaf in node.walk() if leaf.op == "cells"}
+                found |= self._cells_behind(columns.used_by(node))
+        return found
 
     def read_date(self, parts: tuple[Node, ...]) -> Node:
         names = [leaf.value for part in parts for leaf in part.walk() if leaf.op in ("name", "column")]

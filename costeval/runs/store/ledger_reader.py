@@ -1,7 +1,7 @@
 """A ledger read back as parts, with the run's config bound to its columns."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from functools import partial
@@ -17,6 +17,7 @@ from costeval.arrays import Array, floats, whole
 from costeval.config.load import Config
 from costeval.data.model import columns
 from costeval.data.model.column_id import MAIN_PLACE, ColumnId, Kind
+from costeval.data.model.derived import stand_in_column
 from costeval.data.model.part import SIZE, Part
 from costeval.data.model.plan import ModelColumns, SourceFacts
 from costeval.data.model.stream import Stream
@@ -33,9 +34,10 @@ from costeval.scoring.ledger import METADATA_KEY
 class _Sources:
     """Answers the plan's questions as the run's own sources did. Views that the ledger lacks are never read."""
 
-    def __init__(self, column_ids: list[ColumnId], facts: SourceFacts) -> None:
-        self.column_ids, self.facts = column_ids, facts
-        self.names = [column_id.name for column_id in column_ids]
+    def __init__(self, column_ids: list[ColumnId], facts: SourceFacts, actual: str | None, rounding: float) -> None:
+        self.column_ids = [column_id for column_id in column_ids if column_id.is_read]
+        self.facts, self.actual, self.actual_rounding = facts, actual, rounding
+        self.names = [column_id.name for column_id in self.column_ids]
 
     def has(self, name: str) -> bool:
         return normalised(name) in map(normalised, self.names)
@@ -59,7 +61,13 @@ class _Sources:
         return ColumnId(0, kind, name)
 
     def rounding(self, column_id: ColumnId) -> float:
-        return 0.0
+        return self.actual_rounding if column_id.name == self.actual else 0.0
+
+    def history_column(self, name: str, kind: Kind) -> ColumnId:
+        return ColumnId(0, kind, name)
+
+    def reveals(self, column_ids: Sequence[ColumnId], actual: ColumnId) -> bool:
+        return actual in column_ids
 
     def finish(self, actual: ColumnId | None) -> SourceFacts:
         return self.facts
@@ -90,10 +98,16 @@ class Ledger:
                 guessed_kinds=about["looks"],
                 integer_labels=tuple(map(ColumnId.parse, about["integers"])),
             )
-            self.plan = PlanBuilder(config, _Sources(list(self.column_ids), facts), as_of).build_with(
-                [ModelColumns(name, ColumnId(0, "model", name), "prediction", MAIN_PLACE) for name in self.models],
+            sources = _Sources(list(self.column_ids), facts, config.settings.data.actual, about.get("rounding", 0.0))
+            self.plan = PlanBuilder(config, sources, as_of, from_ledger=True).build_with(
+                [self._model(name, *about.get("outputs", {}).get(name, ())) for name in self.models],
                 tracks_rounding=f"tolerance.{self.models[0]}" in schema.names,
             )
+
+    def _model(self, name: str, rounding: float = 0.0, levels: Sequence[tuple[float, str]] = ()) -> ModelColumns:
+        quantiles = tuple((level, ColumnId.parse(text)) for level, text in levels)
+        stand_in = stand_in_column(name) if stand_in_column(name) in self.column_ids else None
+        return ModelColumns(name, ColumnId(0, "model", name), "prediction", MAIN_PLACE, rounding, quantiles, stand_in)
 
     def stream(self, names: list[str] | None = None) -> Stream:
         """Of tables, one for each of the run's parts."""

@@ -1,7 +1,7 @@
 """Each model's weighted losses, summed over all rows and by segment level, period and cluster."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from costeval.arrays import Array, Integers
 from costeval.data.model.plan import Plan
 from costeval.errors import DataError
+from costeval.measures.series_metrics import SeriesAverage
 from costeval.scoring.accumulators import groups
 from costeval.scoring.accumulators.base import Accumulator, ScoredPart
 from costeval.scoring.accumulators.groups import Levels, UnitKind, Units
@@ -84,9 +85,15 @@ class LossSums(Accumulator):
         for sums, codes in grouped:
             sums.rows[:] = np.bincount(codes, part.sizes, len(sums.table))
             sums.weight[:] = np.bincount(codes, part.weight, len(sums.table))
+        by_segment, by_unit = grouped[: len(coded)], grouped[len(coded) :]
         for index, layer in enumerate(job.layers):
-            targets = [sums.target(codes, layer) for sums, codes in grouped if layer in sums.layers]
-            found.sides[index] = job.engine.add_up(scored.losses(layer), scored.rows.gap, part.weight, targets)
+            is_averaged = isinstance(plan.settings.measures[layer.measure], SeriesAverage)
+            filled = by_unit if is_averaged else grouped
+            found.sides[index] = _add_up(
+                scored, layer, [own.target(codes, layer) for own, codes in filled if layer in own.layers]
+            )
+        for sums, codes in by_segment if plan.settings.averages_by_series else ():
+            _average_within_levels(scored, sums, codes)
         return found
 
     def merge(self, later: Self) -> None:
@@ -109,6 +116,26 @@ class LossSums(Accumulator):
 
     def by_unit(self, kind: UnitKind) -> GroupSums:
         return GroupSums(self.unit_layers, self.units[kind].sums)
+
+
+def _add_up(scored: ScoredPart, layer: Layer, targets: list[Target]) -> Array:
+    """Add a layer to the targets, and return its sums as (models, under and over)."""
+    rows, weight = scored.rows, scored.part.weight
+    sides = scored.job.engine.add_up(scored.losses(layer), rows.gap, weight, targets)
+    if not layer.is_base and (losses := scored.plan.settings.measures[layer.measure].under_losses(rows)) is not None:
+        under = np.minimum(losses @ weight, sides.sum(axis=1))
+        sides = np.column_stack([under, sides.sum(axis=1) - under])
+    return sides
+
+
+def _average_within_levels(scored: ScoredPart, sums: GroupSums, codes: Integers) -> None:
+    """Fill in a segment's sums for the metrics that are averaged by series, whose groups each level splits."""
+    assert scored.rows.series
+    rows = replace(scored.rows, series=scored.rows.series.within(codes))
+    for layer in sums.layers:
+        if isinstance(measure := scored.plan.settings.measures[layer.measure], SeriesAverage):
+            losses = measure.base(rows) if layer.is_base else measure.losses(rows)
+            scored.job.engine.add_up(losses, rows.gap, scored.part.weight, [sums.target(codes, layer)])
 
 
 def refuse_many_levels(plan: Plan, levels: dict[str, int]) -> None:

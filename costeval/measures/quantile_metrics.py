@@ -1,0 +1,94 @@
+"""Metrics of a model's quantiles, where all the others are of its point."""
+
+from typing import ClassVar, Self
+
+import numpy as np
+
+from costeval.arrays import Array, matrix
+from costeval.figures import exact
+from costeval.measures.metric import MEAN, Metric, MetricFamily
+from costeval.measures.quantiles import LEVEL_DIGITS
+from costeval.measures.rows import Rows
+from costeval.measures.values import Value
+
+
+class QuantileMetric(Metric):
+    @property
+    def levels(self) -> tuple[float, ...]:
+        """The levels that it needs of every model. With none, it takes all that they have, which must be the same."""
+        return ()
+
+
+class Pinball(QuantileMetric):
+    """The mean over the levels of each quantile's pinball loss, which is least for the true quantile."""
+
+    name, label = "pinball", "Pinball loss"
+    factor: ClassVar[float] = 1
+    arithmetic = "the mean over the levels of level × miss if under, else (1 − level) × miss", MEAN
+    objective = "Predict each quantile: fit each level with its own pinball loss."
+
+    def losses(self, rows: Rows) -> Array:
+        # A quantile's loss is level × gap where it is under, and that less the gap where it is over.
+        losses, gap = matrix(len(rows.quantiles), len(rows.actual)), matrix(1, len(rows.actual))[0]
+        losses[:] = 0
+        for line, quantiles in zip(losses, rows.quantiles, strict=True):
+            for level, values in quantiles.by_level.items():
+                np.subtract(rows.actual, values, out=gap)
+                line += np.maximum(level * gap, (level - 1) * gap)
+            line *= self.factor / len(quantiles.by_level)
+        return losses
+
+    def under_losses(self, rows: Rows) -> Array:
+        losses = np.zeros((len(rows.quantiles), len(rows.actual)))
+        for line, quantiles in zip(losses, rows.quantiles, strict=True):
+            for level, values in quantiles.by_level.items():
+                line += level * np.maximum(rows.actual - values, 0)
+            line *= self.factor / len(quantiles.by_level)
+        return losses
+
+
+class Wis(Pinball):
+    """The weighted interval score, which is twice the mean pinball loss. For a median alone, it is the mean miss."""
+
+    name, label, factor = "wis", "WIS", 2
+    arithmetic = "2 × the mean over the levels of level × miss if under, else (1 − level) × miss", MEAN
+
+
+class Coverage(MetricFamily, QuantileMetric):
+    name, label, unit, example = "coverage", "Coverage", "%", "80%"
+    ranked, direction = False, "target"
+    arithmetic = "100 if the actual lies in the interval, ends included, else 0", MEAN
+    share: float
+
+    @classmethod
+    def with_parameter(cls, text: str) -> Self:
+        share = Value(text).share
+        if share is None or not 1e-5 <= share <= 1 - 1e-5:
+            raise ValueError("needs a percentage between 0% and 100%")
+        return cls(share=share)
+
+    @property
+    def levels(self) -> tuple[float, float]:
+        return round((1 - self.share) / 2, LEVEL_DIGITS), round((1 + self.share) / 2, LEVEL_DIGITS)
+
+    @property
+    def target(self) -> float:
+        return round(100 * self.share, LEVEL_DIGITS)
+
+    @property
+    def heading(self) -> str:
+        return f"Coverage of the {exact(self.target)}% interval"
+
+    def words(self) -> list[str]:
+        low, high = map(exact, self.levels)
+        return [
+            f"The share of the weight whose actual lies from the {low} quantile to the {high} quantile. "
+            f"It should be near {exact(self.target)}%."
+        ]
+
+    def losses(self, rows: Rows) -> Array:
+        low, high = self.levels
+        inside = [
+            own.is_at_or_above(rows.actual, low) & own.is_at_or_below(rows.actual, high) for own in rows.quantiles
+        ]
+        return np.where(inside, 100.0, 0.0)
