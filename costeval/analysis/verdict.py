@@ -2,124 +2,178 @@
 
 from collections.abc import Iterator
 
+from costeval.analysis.doubts.find import add_doubts
+from costeval.analysis.doubts.signs import are_counts
+from costeval.analysis.improvements_verdict import improvement_sentences
 from costeval.analysis.intervals.comparison import advantage
-from costeval.analysis.lookup import digits_of, info_of, leaders_of, ranking_of, rate_ratio
+from costeval.analysis.lookup import digits_of, has_free_side, info_of, is_ill_posed, leaders_of, ranking_of, rate_ratio
 from costeval.analysis.results import Results
-from costeval.analysis.results.overall import MeasureInfo
+from costeval.analysis.results.overall import Score
 from costeval.analysis.tallied import Tallied
 from costeval.config.settings import Settings
 from costeval.errors import listing
 from costeval.figures import brief, digits_apart, figure, percent
+from costeval.scoring.accumulators.evidence import Ranges
 from costeval.scoring.accumulators.weights import WeightSums
 
 _NAMED = 5
 
 
-def _with_unit(text: str, info: MeasureInfo) -> str:
-    return f"{text}{'' if info['unit'] == '%' else ' '}{info['unit']}".rstrip()
-
-
-def verdict(settings: Settings, results: Results, negative_share: float) -> list[str]:
-    sentences = [_lead(results)]
+def add_verdict(tallied: Tallied, results: Results) -> None:
+    """Add the doubts, and the verdict that they head."""
+    add_doubts(tallied, results)
+    sentences = [*(doubt["words"] for doubt in results.get("doubts", [])), _lead(results)]
     if len(results["models"]) > 1:
-        sentences += [*_saving(results), _certainty(results), *_by_mae(results), *_sensitivity(settings, results)]
-    return [*sentences, *_zeros(settings, results, negative_share)]
+        sentences += [*_saving(results), _certainty(results)]
+    if not is_ill_posed(results):  # advice on the wrong question would mislead
+        if len(results["models"]) > 1:
+            sentences += [*_by_mae(tallied.settings, results), *_sensitivity(tallied.settings, results)]
+        sentences += [*improvement_sentences(results), *_zeros(tallied, results)]
+    results["verdict"] = sentences
+
+
+def _with_unit(text: str, unit: str) -> str:
+    return f"{text}%" if unit == "%" else f"{text} {unit}".rstrip()
 
 
 def _lead(results: Results) -> str:
     info, leaders = info_of(results), leaders_of(results)
-    value = _with_unit(figure(ranking_of(results)[0]["value"], digits_of(results)), info)
+    value = _with_unit(figure(ranking_of(results)[0]["value"], digits_of(results)), info["unit"])
     what = info["label"]
     if info["kind"] == "cost":
-        several = sum(other["kind"] == "cost" for other in results["measures"]) > 1
-        what = f"{info['summary']} cost" + f" ({info['name']})" * several
-        value += f" per {info['per']}" if info["per"] else ""
+        what = f"{info['summary']} cost"
+        if sum(other["kind"] == "cost" for other in results["measures"]) > 1:
+            what += f" ({info['name']})"
+        if info["per"]:
+            value += f" per {info['per']}"
     if len(results["models"]) == 1:
         return f"{leaders[0]}'s {what} is {value}."
     return f"{listing(leaders, _NAMED)} {'has' if len(leaders) == 1 else 'tie for'} the lowest {what}: {value}."
 
 
+def _rival(results: Results) -> Score | None:
+    """Return the score that the saving is against: the baseline's if it is beaten, or else the next best."""
+    beaten = [score for score in ranking_of(results) if score["rank"] != 1]
+    return next((score for score in beaten if score["model"] == results["baseline"]), beaten[0] if beaten else None)
+
+
+def _confidence(results: Results) -> str:
+    return f"{100 * results['comparison']['confidence']:g}%"
+
+
 def _saving(results: Results) -> Iterator[str]:
-    comparison, ranking, leaders = results["comparison"], ranking_of(results), leaders_of(results)
-    baseline, info = results["baseline"], info_of(results)
+    leaders, baseline, info, rival = leaders_of(results), results["baseline"], info_of(results), _rival(results)
     if baseline in leaders:
         yield f"No model beats {baseline}, the baseline."
-    rival = next(
-        (s for s in ranking if s["rank"] != 1 and (s["model"] == baseline or baseline in (None, *leaders))), None
-    )
     if rival is None:
         return
-    amount = rival["value"] - ranking[0]["value"]
-    gain, low, high = advantage(comparison, leaders[0], rival["model"])
-    level = f"{100 * comparison['confidence']:g}%"
-    interval = [] if low is None else [f"{level} interval {figure(low, 3)} to {figure(high, 3)}"]
-    squares = comparison["quantity"] == "mean square" and interval
-    share = [percent(amount / abs(rival["value"]))] if rival["value"] else []
-    aside = "; ".join(share + ([] if squares else interval))
-    size = (
-        figure(amount, 3)
-        + (" points" if info["unit"] == "%" else f" {info['unit']}".rstrip())
-        + f" ({aside})" * bool(aside)
-    )
+    unit = "percentage points" if info["unit"] == "%" else info["unit"]
+    amount = rival["value"] - ranking_of(results)[0]["value"]
+    size = _with_unit(figure(amount, 3), unit)
+    if rival["value"]:
+        size += f" ({percent(amount / abs(rival['value']))})"
+    subject = "It"
+    if len(leaders) > 1:
+        subject = "Each"
+    elif baseline in leaders:
+        subject = leaders[0]
     whom = f"{rival['model']}, {'the baseline' if rival['model'] == baseline else 'the next best'}"
-    subject = "Each" if len(leaders) > 1 else leaders[0] if baseline in leaders else "It"
-    yield f"{subject} saves {size} against {whom}." if info["kind"] == "cost" else f"{subject} is {size} below {whom}."
-    if squares:
-        yield f"In mean squares, the difference is {figure(gain, 3)} ({interval[0]})."
+    saving = f"{subject} saves {size} against {whom}" if info["kind"] == "cost" else f"{subject} is {size} below {whom}"
+
+    gain, low, high = advantage(results["comparison"], leaders[0], rival["model"])
+    whose = f"for {leaders[0]}, " if len(leaders) > 1 else ""
+    interval = f"{whose}the {_confidence(results)} interval is {figure(low, 3)} to {figure(high, 3)}"
+    if low is None:
+        yield f"{saving}."
+    elif results["comparison"]["quantity"] == "mean square":
+        yield f"{saving}."
+        yield f"In mean squares the difference is {figure(gain, 3)}, and {interval}."
+    else:
+        yield f"{saving}; {_with_unit(interval, unit)}."
 
 
 def _certainty(results: Results) -> str:
-    comparison, leaders = results["comparison"], leaders_of(results)
+    """Return which models the data rule out, with the reason wherever the interval just given suggests otherwise."""
+    comparison, leaders, rival = results["comparison"], leaders_of(results), _rival(results)
+    if is_ill_posed(results):
+        return "While the question is in doubt, this ranking is no reason to set any model aside."
     if comparison["best"] is None:
         return f"The ranking describes these rows only. There is no interval, because {comparison['why_none']}."
-    if close := [model for model in comparison["best"] if model not in leaders]:
-        return f"{listing(close, _NAMED)} {'is' if len(close) == 1 else 'are'} too close to call."
-    if len(leaders) == len(results["models"]):
+    if rival is None:
         return "The data cannot tell them apart."
-    return f"At {100 * comparison['confidence']:g}% confidence, the data rule out every other model."
+    low = advantage(comparison, leaders[0], rival["model"])[1]
+    stands_apart, name, models = low is not None and low > 0, rival["model"], len(results["models"])
+    leader = leaders[0] if len(leaders) == 1 else "the leaders"
+    if close := [model for model in comparison["best"] if model not in leaders]:
+        words = f"{listing(close, _NAMED)} may be as good as {leader}"
+        if name in close and stands_apart:
+            return (
+                f"{words} all the same: that interval is for one pair, and among {models} models chance alone can "
+                "open a gap of that size."
+            )
+        each = "the two" if len(close) == len(leaders) == 1 else f"{'it' if len(close) == 1 else 'them'} from {leader}"
+        words += f": the data cannot separate {each}."
+        if name not in close and not stands_apart:
+            words += f" Although that interval takes in zero, {name} is clearly worse than another model."
+        return words
+    if any(doubt["kind"] == "few_rows" for doubt in results.get("doubts", [])):
+        return "With those few rows counted in, every other model is clearly worse."
+    words = f"At {_confidence(results)} confidence, the data rule out every other model"
+    if not stands_apart:
+        return f"{words}: although that interval takes in zero, {name} is clearly worse than another model."
+    return f"{words}."
 
 
-def _by_mae(results: Results) -> Iterator[str]:
+def _by_mae(settings: Settings, results: Results) -> Iterator[str]:
     # WAPE is MAE over a constant, so it ranks alike.
-    name = next(
-        (i["name"] for i in results["measures"] if i["kind"] == "metric" and i["name"] in ("mae", "wape")), None
-    )
-    if name and not set(others := leaders_of(results, name)) & set(leaders_of(results)):
-        yield f"By {info_of(results, name)['label']}, {listing(others, _NAMED)} would come first."
+    names = [name for name in settings.metrics if name in ("mae", "wape")]
+    if names and not set(others := leaders_of(results, names[0])) & set(leaders_of(results)):
+        yield f"By {info_of(results, names[0])['label']}, {listing(others, _NAMED)} would come first."
 
 
 def _sensitivity(settings: Settings, results: Results) -> Iterator[str]:
+    """Yield how far the rates could be from the config's before another model would be cheapest."""
     leaders = leaders_of(results)
     span = next((span for span in results["break_even"] if span["model"] == leaders[0]), None)
     if span is None or len(leaders) > 1 or info_of(results)["kind"] != "cost":
         return
-    if span["from"] == 0 and span["to"] is None:
-        yield f"{leaders[0]} stays cheapest however under is priced against over."
+    if has_free_side(settings, results):
         return
-    ratio = rate_ratio(settings)
+    stays, ratio = f"{leaders[0]} stays cheapest", rate_ratio(settings)
     ends = [end * (ratio or 1) for end in (span["from"], span["to"]) if end]
+    if not ends:
+        if ratio:
+            yield f"{stays} however under is priced against over."
+        else:
+            yield f"{stays} if underpredictions cost any multiple of what the config says."
+        return
     digits = max(digits_apart(enumerate({*ends, ratio or 1}), fewest=2), 3)
-    shown = [brief(end, digits) for end in ends]
-    reach = " to ".join(shown) if len(ends) == 2 else f"{'more' if span['to'] is None else 'less'} than {shown[0]}"
+    reach = " to ".join(brief(end, digits) for end in ends)
+    if len(ends) == 1:
+        reach = f"{'more' if span['to'] is None else 'less'} than {reach}"
     if ratio:
-        yield f"{leaders[0]} stays cheapest while a unit under costs {reach} times a unit over."
+        yield f"{stays} while a unit under costs {reach} times a unit over."
     else:
-        yield f"{leaders[0]} stays cheapest while underpredictions cost {reach} times what the config says."
+        yield f"{stays} while underpredictions cost {reach} times what the config says."
 
 
-def _zeros(settings: Settings, results: Results, negative_share: float) -> Iterator[str]:
-    zeros, quantile = results["data"]["zero_share"] or 0, settings.measures[results["rank_by"]].quantile
-    if quantile is not None and zeros > 0.5 and negative_share <= quantile <= negative_share + zeros:
-        rewarded = "the median" if quantile == 0.5 else f"the {quantile:.3g} quantile"
-        yield (
-            f"{percent(zeros)} of the actuals are zero, and {info_of(results)['label']} rewards {rewarded}, "
-            "which is zero: predicting nothing at all would win against any forecast that cannot tell "
-            "which rows are not zero. For counts, rank by poisson_deviance."
-        )
+def _zeros(tallied: Tallied, results: Results) -> Iterator[str]:
+    """Yield a warning if so many actuals are zero that the ranking measure rewards predicting nothing."""
+    weights, quantile = tallied.sums[WeightSums], tallied.settings.measures[results["rank_by"]].quantile
+    zeros, negatives = results["data"]["zero_share"] or 0, weights.of_negative_actuals / weights.total
+    if quantile is None or zeros <= 0.5 or not negatives <= quantile <= negatives + zeros:
+        return
+    rewarded = "the median" if quantile == 0.5 else f"the {quantile:.3g} quantile"
+    yield (
+        f"{percent(zeros)} of the actuals are zero, and {info_of(results)['label']} rewards {rewarded}, which is zero: "
+        "predicting nothing at all would win against any forecast that cannot tell which rows are not zero. "
+        f"{_mean_metric_advice(tallied)}"
+    )
 
 
-def add_verdict(tallied: Tallied, results: Results) -> None:
-    weights = tallied.sums[WeightSums]
-    if tallied.job.format > 1:
-        results["doubts"], results["accepted_doubts"] = [], []
-    results["verdict"] = verdict(tallied.settings, results, weights.of_negative_actuals / weights.total)
+def _mean_metric_advice(tallied: Tallied) -> str:
+    if tallied.sums[WeightSums].of_negative_actuals:
+        return "To reward the mean instead, rank by rmse."
+    if are_counts(tallied.sums[Ranges]):
+        return "For counts, rank by poisson_deviance."
+    return "To reward the mean instead, rank by rmse or a deviance, such as tweedie_deviance(1.5)."

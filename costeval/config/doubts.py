@@ -12,3 +12,6 @@ DoubtKind = Literal[
     "lost_level",
     "short_window",
 ]
+
+ILL_POSED: tuple[DoubtKind, ...] = ("counts_against_rates", "log_scale", "probabilities", "weight_twice")
+"""Under these, the config asks the wrong question, and no model can be said to be ruled out."""

@@ -22,9 +22,12 @@ def test_the_textbook_verdict(project):
     ]
 
 
-def test_close_leaders_are_too_close_to_call(project):
+def test_close_leaders_cannot_be_separated(project):
     rows = "y,A,B\n" + "10,9,7\n10,7,9.1\n" * 10
-    assert "A is too close to call." in project.results(LINEAR + "independent: true", rows)["verdict"]
+    assert (
+        "A may be as good as B: the data cannot separate the two."
+        in project.results(LINEAR + "independent: true", rows)["verdict"]
+    )
     assert "A and B tie for" in project.results(LINEAR, rows.replace("9.1", "9"))["verdict"][0]
 
 

@@ -1,0 +1,28 @@
+"""Writing names into the lines of config that the doubts and `costeval init` offer, so that they can be pasted."""
+
+import json
+import re
+
+from costeval.analysis.doubts.signs import LogScale
+
+_RESERVED = ("and", "or", "not", "in")
+
+
+def in_expression(name: str) -> str:
+    """Return a column's or a model's name as an expression must write it."""
+    return name if name.isidentifier() and name not in _RESERVED else f"`{name}`"
+
+
+def in_yaml(text: str) -> str:
+    """Return text as a YAML scalar on one line, which stays that text inside brackets and braces too."""
+    if re.fullmatch(r"[\w./]([\w ./*()-]*[\w)])?", text) and text.lower() != "null":
+        return text
+    quoted = json.dumps(text, ensure_ascii=False)
+    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in quoted)
+
+
+def on_log_scale(column: str, scale: LogScale) -> str:
+    """Return the entry of `models` for a column of logarithms."""
+    if scale == "log10":
+        return f"{{name: {in_yaml(f'{column} unlogged')}, value: {in_yaml(f'10 ** {in_expression(column)}')}}}"
+    return f"{{column: {in_yaml(column)}, holds: {scale}}}"

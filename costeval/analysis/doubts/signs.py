@@ -1,0 +1,99 @@
+"""What the evidence says about each model's column. The doubts and `costeval init` both ask here."""
+
+from enum import IntEnum
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from costeval.arrays import Array, Mask
+from costeval.scoring.accumulators.evidence import Growth, Logarithms, LogFit, Ranges
+
+LogScale = Literal["log", "log1p", "log10"]
+
+_FEWEST_ROWS = 3
+
+
+def are_counts(ranges: Ranges) -> bool:
+    """Return whether the actuals look like counts. Amounts in whole dollars are whole too, but hardly ever 1."""
+    return ranges.whole_actuals and ranges.ones > ranges.not_zero / 50
+
+
+def probabilities(ranges: Ranges) -> Mask:
+    """Return, for each model, whether it gives probabilities of actuals that are 0 or 1."""
+    return ranges.binary_actuals & ranges.from_zero_to_one & ranges.has_fractions
+
+
+class Strength(IntEnum):
+    """How strongly the evidence says that a model predicts rates per unit of weight, where the actuals are amounts."""
+
+    NONE = 0
+    GROWTH = 1
+    """The actuals grow with the weight, and the predictions do not."""
+    GROWTH_AND_LEVEL = 2
+    """Besides, the predictions are of the wrong size as they stand, and of the right size times the weight."""
+
+
+def rates_against_amounts(growth: Growth, ranges: Ranges) -> list[Strength]:
+    """Return, for each model, how strongly it looks like a rate per unit of weight beside actuals that are amounts.
+
+    Weighting a column raises its mean only if it grows with the weight. If the actuals are the predictions times the
+    weight, their mean rises by the weights' own factor more than the predictions' does.
+    """
+    with np.errstate(all="ignore"):
+        expected = np.log(growth.weight_squares * growth.rows / growth.weight**2)
+        as_they_stand = np.log(growth.weighted_actual / growth.weighted_predicted)
+        seen = as_they_stand - np.log(growth.actual / growth.predicted)
+        # The actuals' squares stand in for the squared misses, which errs towards silence.
+        variance = (
+            growth.weighted_actual_squares / growth.weighted_actual**2
+            - 2 * growth.actual_times_weighted / (growth.weighted_actual * growth.actual)
+            + growth.actual_squares / growth.actual**2
+        )
+        errors = seen / np.sqrt(variance)
+        misfit, misfit_as_rates = np.abs(as_they_stand), np.abs(np.log(growth.actual / growth.weighted_predicted))
+    grows = (seen > expected / 2) & (expected > 1e-6) & (growth.rows >= _FEWEST_ROWS)
+    # Rates per unit of a weight that varies are hardly ever all whole numbers, so less evidence will do for those.
+    is_clear = (errors > (3 if ranges.whole_actuals else 5)) & (misfit_as_rates < np.maximum(misfit, np.log(1.25)))
+    is_beyond_doubt = (errors > 8) & (misfit_as_rates < np.log(3))
+    by_level = (misfit > np.log(3)) & (misfit_as_rates < np.log(1.6))
+    by_growth = is_clear | is_beyond_doubt
+    by_both = by_level | (by_growth & (misfit > misfit_as_rates + np.log(1.25)))
+    strengths = np.select([grows & by_both, grows & by_growth], [Strength.GROWTH_AND_LEVEL, Strength.GROWTH])
+    return [Strength(strength) for strength in strengths]
+
+
+class _AsLogarithms(NamedTuple):
+    """How each model's column does, were it taken for one kind of logarithm. All are in natural logarithms."""
+
+    mean_square_miss: Array
+    is_plausible: Mask
+
+
+def log_scales(logarithms: Logarithms) -> list[LogScale | None]:
+    """Return, for each model, the logarithm of the actual that its column looks like, if any."""
+    tried: dict[LogScale, _AsLogarithms] = {
+        "log": _as_logarithms(logarithms.log, shift=0, has_negatives=logarithms.has_negatives),
+        "log1p": _as_logarithms(logarithms.log1p, shift=1),
+        "log10": _as_logarithms(logarithms.log, shift=0, base=10),
+    }
+    misses = np.array([np.where(fit.is_plausible, fit.mean_square_miss, np.inf) for fit in tried.values()])
+    misses[0] *= 0.99  # for large actuals the first two fit alike, and the plain logarithm is the usual one
+    scales = list(tried)
+    return [scales[int(own.argmin())] if np.isfinite(own.min()) else None for own in misses.T]
+
+
+def _as_logarithms(fit: LogFit, shift: int, base: float = np.e, has_negatives: Mask | bool = False) -> _AsLogarithms:
+    """A column is plausible if it is far too small as it stands, and predicts the logarithms without much bias."""
+    with np.errstate(all="ignore"):
+        factor, mean_log, mean = np.log(base), fit.logs / fit.rows, fit.predicted / fit.rows
+        variance = fit.log_squares / fit.rows - mean_log**2
+        miss = (fit.log_squares - 2 * factor * fit.products + factor**2 * fit.predicted_squares) / fit.rows
+        too_small_by = np.log1p(np.exp(mean_log) - shift) - np.log1p(np.maximum(mean, 0))
+        bias = np.abs(factor * mean - mean_log)
+    follows = miss < 0.95 * variance
+    is_far = too_small_by > (2 if base == 10 else 1)
+    no_worse_than_flat = miss <= 1.3 * variance + (0.15 * too_small_by) ** 2
+    fits = (follows & (too_small_by > 0.35) & (base != 10)) | (is_far & no_worse_than_flat)
+    # The logarithms of actuals below 1 are not much smaller than the actuals, but they are negative.
+    is_plausible = (fits & (bias <= 0.3 * too_small_by)) | (has_negatives & follows & (bias**2 < variance / 4))
+    return _AsLogarithms(miss, is_plausible & (fit.rows >= _FEWEST_ROWS))
