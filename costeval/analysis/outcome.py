@@ -9,7 +9,7 @@ from typing import IO
 from pydantic_core import to_json
 
 from costeval.analysis.results import Results
-from costeval.config.load import Config
+from costeval.config.load import FRAME, Config
 from costeval.data.check import lookalikes, rules
 from costeval.data.model.part import Part
 from costeval.data.model.plan import Plan
@@ -41,10 +41,12 @@ class Outcome:
 
 
 def results_json(results: Results, indent: int | None = None) -> bytes:
+    """Return the results as JSON. On one line it is ASCII, so that any terminal or pipe passes it on intact."""
     return to_json(results, indent=indent, ensure_ascii=indent is None) + b"\n"
 
 
 def notes_on(plan: Plan, sums: Sums, counts: RowCounts, inputs: list[Input]) -> Iterator[str]:
+    """Yield what a reader should know about the data, though it stops nothing."""
     alike = counts.alike | lookalikes.among("", plan.model_names)
     for name, levels in sums[LossSums].segments.items():
         alike |= lookalikes.among(name, levels.labels.drop_null().to_pylist())
@@ -67,14 +69,23 @@ def notes_on(plan: Plan, sums: Sums, counts: RowCounts, inputs: list[Input]) -> 
 
 
 def checks_on(plan: Plan, sample: Part | None, schema: list[str]) -> Iterator[str]:
-    yield "every cell in use can be read as its kind: number, date or label"
-    yield "nothing that a row needs is missing" + ", or the row is dropped for every model" * (
-        plan.settings.data.missing == "drop"
-    )
+    """Yield each check that was made and held. Where rows are dropped, it is what held of those that were scored."""
+    data = plan.settings.data
+    rows = "scored row" if data.missing == "drop" or plan.where else "row"
+    yield f"every cell that a {rows} uses can be read as its kind: number, date or label"
+    yield f"nothing that a {rows} needs is missing"
     if plan.key:
-        yield f"the key ({', '.join(column_id.name for column_id in plan.key)}) is present and unique"
-    yield from (f"each row has one partner in {label}" for label, _ in plan.sources.partners.values())
-    yield from rules.described(plan, sample) if sample else ()
+        yield f"each {rows} has a key ({', '.join(column_id.name for column_id in plan.key)}), and no two share it"
+    may_stand_in = any(getattr(model, "fallback", None) for model in plan.settings.models)
+    for partner in plan.sources.partners.values():
+        if data.missing == "drop" or may_stand_in:
+            yield f"no {rows} has more than one partner in {partner.label}"
+        else:
+            yield f"each {rows} has one partner in {partner.label}"
+    if sample:
+        yield from rules.described(plan, sample)
     yield from (f"by the schema, {rule}" for rule in schema)
-    yield "the last row is not a totals row"
-    yield "no input changed during the run"
+    if plan.actual and data.source.totals == "refuse":
+        yield "no scored row is labelled as a total and is the sum of the rows beside it"
+    if data.source.path not in (None, FRAME):
+        yield "no input file changed during the run"

@@ -3,19 +3,69 @@
 from datetime import date, timedelta
 
 import numpy as np
+import pyarrow.compute as pc
 
+from costeval.analysis.lookup import entry_of
 from costeval.analysis.results import Results
 from costeval.analysis.tallied import Tallied
-from costeval.arrays import Array
+from costeval.arrays import Array, mask
+from costeval.errors import listing, printable
 from costeval.expressions import calendar
 from costeval.figures import count
+from costeval.scoring.accumulators.dropped_levels import DroppedLevels
 from costeval.scoring.accumulators.losses import LossSums
 from costeval.scoring.accumulators.time_span import TimeSpan
 
+_NAMED = 3
 _SHORT_BY = 0.2
 """The share of the window that may be empty at its end."""
 _MANY_STEPS = 14
 """So many empty periods are too many, however long the window is."""
+
+
+def lost_level(tallied: Tallied, results: Results) -> str | None:
+    dropped, privacy = tallied.sums.get(DroppedLevels), tallied.settings.privacy
+    if dropped is None:
+        return None
+    fewest_named = max(privacy.min_rows, 1 if privacy.rows else 2)
+    lost, rows_lacking = [], []
+    for segment, levels in dropped.segments.items():
+        scored = tallied.sums[LossSums].segments[segment].labels
+        # Rows with no level are left to the count of dropped rows, as they are often no more than padding.
+        is_lost = mask(levels.labels.is_valid()) & ~mask(pc.is_in(levels.labels, scored))
+        if is_lost.any():
+            rows_lacking.append(levels.sums[is_lost])
+            named = sorted(levels.labels.filter(is_lost & (levels.sums[:, 0] >= fewest_named)).to_pylist())
+            lost.append(_levels_in_words(segment, named, unnamed=int(is_lost.sum()) - len(named)))
+    if not lost:
+        return None
+    seen = f"`missing: drop` took every row of {listing(lost, _NAMED)}, so the ranking says nothing of those rows."
+    if culprits := _without_predictions(tallied, np.concatenate(rows_lacking)):
+        have, them = ("has", "that model") if len(culprits) == 1 else ("have", "those models")
+        return (
+            f"{seen} {listing(culprits, _NAMED)} {have} no prediction there. Take {them} out of the comparison, or "
+            "leave the rows out on purpose with `where`."
+        )
+    return f"{seen} Fill in what they lack, or leave them out on purpose with `where`."
+
+
+def _levels_in_words(segment: str, named: list[str], unnamed: int) -> str:
+    items = [f'"{printable(label, 60)}"' for label in named[:_NAMED]]
+    if others := unnamed + len(named) - len(items):
+        items.append(count(others, "other level" if items else "level"))
+    return f"{listing(items)} in {segment}"
+
+
+def _without_predictions(tallied: Tallied, levels: Array) -> list[str]:
+    """Return the models that predict nothing in a level in which another model does.
+
+    Only plain columns count, since a ledger keeps no other predictions for the rows that were dropped.
+    """
+    entries = {model: entry_of(tallied.settings, model) for model in tallied.plan.model_names}
+    is_plain = np.array([bool(entry.column) and entry.holds == "prediction" for entry in entries.values()])
+    is_absent = (levels[:, 1:] == levels[:, :1]) & is_plain
+    is_at_fault = is_absent[~is_absent.all(axis=1)].any(axis=0) & (not tallied.plan.sum_by)
+    return [model for model, at_fault in zip(entries, is_at_fault, strict=True) if at_fault]
 
 
 def short_window(tallied: Tallied, results: Results) -> str | None:

@@ -15,6 +15,7 @@ _FINDERS: dict[DoubtKind, Callable[[Tallied, Results], str | None]] = {
     "weight_twice": ill_posed.weight_twice,
     "few_rows": leader.few_rows,
     "level": leader.level,
+    "lost_level": absent_rows.lost_level,
     "short_window": absent_rows.short_window,
 }
 """Each returns the words of its doubt, or None if it sees no reason for it."""

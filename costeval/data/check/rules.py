@@ -1,10 +1,10 @@
 """The rules that a part's numbers must keep, in the words that a user needs when one is broken."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
+from costeval.arrays import Array, Numbers
 from costeval.data.check.validate import Rule, Subject, first_broken
 from costeval.data.model import columns
 from costeval.data.model.column_id import MAIN_PLACE, ColumnId, place_column
@@ -14,6 +14,9 @@ from costeval.data.model.violations import INVALID, UNSCORABLE, Violation
 from costeval.expressions.syntax import Node
 from costeval.measures.bounds import FINITE, NOT_NEGATIVE
 from costeval.measures.rows import Rows
+
+_PRICES = ("under", "over", "rate", "charge", "loss")
+_ALLOW_NEGATIVE = "Correct these rows, set `allow_negative: true` on the cost"
 
 
 def _column(column_id: ColumnId) -> Subject:
@@ -37,10 +40,15 @@ def _predictions(plan: Plan) -> list[Subject]:
     return [subject(model) for model in plan.models]
 
 
-def _each_model(plan: Plan, subject: Subject, tested: Any) -> list[Subject]:
-    if np.ndim(tested) < 2 or len(tested) < len(plan.models):
+def _for_model(model: ModelColumns) -> str:
+    return f'for model "{model.name}", '
+
+
+def _each_model(plan: Plan, subject: Subject, tested: Numbers) -> list[Subject]:
+    """Return a subject for each line of the numbers, which have a line for each model or one for all."""
+    if np.ndim(tested) < 2 or np.shape(tested)[0] < len(plan.models):
         return [subject]
-    return [subject._replace(words=f'for model "{model.name}", {subject.words}') for model in plan.models]
+    return [subject._replace(words=_for_model(model) + subject.words) for model in plan.models]
 
 
 def _basic(plan: Plan, part: Part) -> Iterator[Rule]:
@@ -71,9 +79,12 @@ def _of_measures(plan: Plan, rows: Rows) -> Iterator[Rule]:
             if (node := plan.terms[term.value]).op != "number":
                 key = "threshold" if term.keys[0] == "threshold" else term.keys[-1]
                 subject, tested = _value(term.value, node, f"`{key}` of {name}"), rows.value(term.value)
-                is_price = key in ("under", "over", "rate", "charge", "loss") and term.bound != FINITE
-                advice = "Correct these rows, set `allow_negative: true` on the cost" if is_price else ""
-                yield Rule(_each_model(plan, subject, tested), tested, term.bound, advice=advice)
+                subjects = _each_model(plan, subject, tested)
+                if key in _PRICES and term.bound != FINITE:
+                    yield Rule(subjects, tested, FINITE)  # first, since `allow_negative` is no remedy for an infinity
+                    yield Rule(subjects, tested, term.bound, advice=_ALLOW_NEGATIVE)
+                else:
+                    yield Rule(subjects, tested, term.bound)
         for constraint in measure.constraints(rows):
             subjects = known.get(constraint.subject) or _each_model(
                 plan, Subject(constraint.subject, MAIN_PLACE), constraint.tested
@@ -84,18 +95,19 @@ def _of_measures(plan: Plan, rows: Rows) -> Iterator[Rule]:
 
 
 def invalid(plan: Plan, part: Part) -> Violation | None:
-    """The first thing wrong with rows that are about to be summed by group."""
+    """Return the first thing wrong with rows that are about to be summed by group."""
     return first_broken([*_basic(plan, part)], part.table, plan.key, (INVALID,))
 
 
 def unscorable(plan: Plan, part: Part, rows: Rows) -> Violation | None:
-    """The first rule that the rows break: one of their own, a measure's domain, or the range of a cost's value."""
+    """Return the first rule that the rows break: their own, a measure's domain, or the range of a cost's value."""
     return first_broken(
         [*_basic(plan, part), *_of_measures(plan, rows)], part.table, plan.sum_by or plan.key, (UNSCORABLE,)
     )
 
 
-def overflowing(plan: Plan, part: Part, measure: str, losses: Any, order: tuple[int, ...]) -> Violation | None:
+def overflowing(plan: Plan, part: Part, measure: str, losses: Array, order: tuple[int, ...]) -> Violation | None:
+    """Return the rows whose weighted loss is too large for a number to hold, if there are any."""
     rule = Rule(
         _each_model(plan, Subject(f"the loss under {measure}", MAIN_PLACE), losses), losses * part.weight, FINITE
     )
@@ -103,8 +115,16 @@ def overflowing(plan: Plan, part: Part, measure: str, losses: Any, order: tuple[
 
 
 def described(plan: Plan, part: Part) -> list[str]:
-    """Each rule that the parts were held to. Any part will do, even one with no rows."""
+    """Return, in words, each rule that the parts were held to. Any part will do, even one with no rows."""
     with np.errstate(all="ignore"):
         rules = [*_basic(plan, part), *_of_measures(plan, part.rows(plan))]
-    subjects = [rule.subjects[0].words if len(rule.subjects) == 1 else "every model's figure" for rule in rules]
-    return list(dict.fromkeys(f"{s} {rule.bound.words}{rule.reason}" for s, rule in zip(subjects, rules, strict=True)))
+    predictions = _predictions(plan)
+
+    def subject(rule: Rule) -> str:
+        if len(rule.subjects) == 1:
+            return rule.subjects[0].words
+        if rule.subjects == predictions:
+            return "every model's prediction"
+        return rule.subjects[0].words.replace(_for_model(plan.models[0]), "for every model, ", 1)
+
+    return list(dict.fromkeys(f"{subject(rule)} {rule.bound.words}{rule.reason}" for rule in rules))
