@@ -3,7 +3,8 @@
 from costeval.analysis.results import Results
 from costeval.analysis.results.overall import MeasureInfo, Score
 from costeval.config.doubts import ILL_POSED
-from costeval.config.settings import Model, Settings
+from costeval.config.models import Model
+from costeval.config.settings import Settings
 from costeval.figures import digits_apart
 
 

@@ -76,7 +76,7 @@ def checks_on(plan: Plan, sample: Part | None, schema: list[str]) -> Iterator[st
     yield f"nothing that a {rows} needs is missing"
     if plan.key:
         yield f"each {rows} has a key ({', '.join(column_id.name for column_id in plan.key)}), and no two share it"
-    may_stand_in = any(getattr(model, "fallback", None) for model in plan.settings.models)
+    may_stand_in = any(model.fallback for model in plan.settings.models)
     for partner in plan.sources.partners.values():
         if data.missing == "drop" or may_stand_in:
             yield f"no {rows} has more than one partner in {partner.label}"

@@ -33,7 +33,7 @@ def test_close_leaders_cannot_be_separated(project):
 
 @pytest.mark.parametrize(("under", "warns"), [(1, True), (8, True), (10, False)])
 def test_it_says_when_predicting_nothing_would_win(project, under, warns):
-    rows = "y,A,B\n" + "0,0.1,0\n" * 9 + "1,0.1,0\n"
+    rows = "y,A,B\n" + "0,0.1,0\n" * 18 + "1,0.1,0\n2,0.1,0\n"
     last = project.results(LINEAR.replace("under: 5, over: 2", f"under: {under}, over: 1"), rows)["verdict"][-1]
     assert ("predicting nothing" in last and "poisson_deviance" in last) == warns
 

@@ -68,7 +68,7 @@ def level(tallied: Tallied, results: Results) -> str | None:
         gap = balance.gaps[index]
         error = math.sqrt(max(balance.gap_squares[index] - gap * gap / rows, 0) * rows / (rows - 1))
         excess = -gap / balance.actual
-        is_meant = getattr(entry, "point", None) not in (None, 0.5)
+        is_meant = entry.point not in (None, 0.5)
         if abs(excess) >= _LEVEL_OFF_BY - 1e-12 and abs(gap) > _STANDARD_ERRORS * error and not is_meant:
             on_logs = entry.holds in ("log", "log1p") or tallied.settings.measures[results["rank_by"]].log_scale
             return _level_words(leader, excess, info_of(results)["label"], is_retransformed=bool(on_logs))
