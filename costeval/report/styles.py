@@ -1,50 +1,55 @@
-"""Each model's colour and mark, the same all through the page."""
+"""Each model's colour and mark, which stay the same all through a page."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from costeval.analysis.lookup import ranking_of
-from costeval.analysis.results import Results
+SHOWN_AT_FIRST = 6
+MOST_MODELS = 30
+"""How many models a reader can choose from, for the charts and the segment tables."""
 
 
 class Style(NamedTuple):
     colour: str
-    marker: str
-    """In Matplotlib's terms."""
+    """A variable of the style sheet, so that it follows the theme."""
     outline: str
-    """The same shape as an SVG path in a box of 10 by 10."""
+    """The mark, as an SVG path in a box of 10 by 10. Its commands are relative, so it can be drawn anywhere."""
+    is_dashed: bool = False
 
 
-# The colours of Okabe and Ito, which colour-blind readers can tell apart.
-STYLES = (
-    Style("#0072b2", "o", "M5 .5a4.5 4.5 0 1 0 .01 0z"),
-    Style("#d55e00", "s", "M1 1h8v8H1z"),
-    Style("#009e73", "^", "M5 .5l5 9H0z"),
-    Style("#cc79a7", "D", "M5 0l5 5-5 5-5-5z"),
-    Style("#e69f00", "v", "M5 9.5l5-9H0z"),
-    Style("#56b4e9", "P", "M3.3 0h3.4v3.3H10v3.4H6.7V10H3.3V6.7H0V3.3h3.3z"),
+_COLOURS = 10
+_OUTLINES = (
+    "m2 5a3 3 0 1 0 6 0a3 3 0 1 0-6 0",
+    "m2.2 2.2h5.6v5.6h-5.6z",
+    "m5 1.2l3.8 6.8h-7.6z",
+    "m5 1l4 4-4 4-4-4z",
+    "m5 8.8l3.8-6.8h-7.6z",
+    "m4 1h2v3h3v2h-3v3h-2v-3h-3v-2h3z",
+    "m1.2 5l6.8-3.8v7.6z",
+    "m8.8 5l-6.8-3.8v7.6z",
+    "m3 1.5l2 2 2-2 1.5 1.5-2 2 2 2-1.5 1.5-2-2-2 2-1.5-1.5 2-2-2-2z",
 )
-_GREYS = (
-    Style("#3d4854", "<", "M.5 5l9-5v10z"),
-    Style("#3d4854", ">", "M9.5 5l-9-5v10z"),
-    Style("#3d4854", "X", "M2.5 0L5 2.5 7.5 0 10 2.5 7.5 5 10 7.5 7.5 10 5 7.5 2.5 10 0 7.5 2.5 5 0 2.5z"),
+STYLES = tuple(
+    Style(f"var(--model-{index % _COLOURS})", _OUTLINES[index % len(_OUTLINES)], is_dashed=index >= _COLOURS)
+    for index in range(MOST_MODELS)
 )
-PLAIN = Style("#8a94a0", ".", "M5 2.5a2.5 2.5 0 1 0 .01 0z")
+PLAIN = Style("var(--muted)", "m3.5 5a1.5 1.5 0 1 0 3 0a1.5 1.5 0 1 0-3 0")
+INK = Style("var(--ink)", _OUTLINES[0])
+"""For a line that belongs to no model."""
 
 
-def foremost(results: Results, most: int) -> list[str]:
-    """The best ranked models, with the baseline always among them."""
-    ranked = [score["model"] for score in ranking_of(results)]
-    baseline = results["baseline"]
-    return ranked[:most] if baseline is None or baseline in ranked[:most] else [*ranked[: most - 1], baseline]
+class Styles:
+    """The models that a page can draw, the most important first. Any other model is grey wherever it is named."""
 
+    def __init__(self, models: Sequence[str]) -> None:
+        self.numbers = {model: number for number, model in enumerate(models[:MOST_MODELS])}
+        self.shown = list(models[:SHOWN_AT_FIRST])
+        """The models that are drawn until the reader chooses others."""
 
-class Styles(dict[str, Style]):
-    """Holds the foremost models. The rest are grey, with a mark of their own if other rates would make them win."""
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.numbers)
 
-    def __init__(self, results: Results) -> None:
-        super().__init__(zip(foremost(results, len(STYLES)), STYLES, strict=False))
-        winners = [span["model"] for span in results["break_even"] if span["model"] not in self]
-        self._greys = dict(zip(winners, _GREYS, strict=False))
+    def __len__(self) -> int:
+        return len(self.numbers)
 
-    def __missing__(self, model: str) -> Style:
-        return self._greys.get(model, PLAIN)
+    def __getitem__(self, model: str) -> Style:
+        return STYLES[self.numbers[model]] if model in self.numbers else PLAIN

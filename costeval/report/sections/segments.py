@@ -1,0 +1,149 @@
+"""Each segment's tables, and its chart if its levels have an order."""
+
+from typing import NamedTuple
+
+from costeval.analysis.lookup import info_of
+from costeval.analysis.results import Results
+from costeval.analysis.results.breakdown import Segment, Upset
+from costeval.analysis.results.overall import MeasureInfo
+from costeval.config.settings import Settings
+from costeval.errors import printable
+from costeval.figures import brief, digits_apart, figure
+from costeval.report.charts.axes import labelled_scale
+from costeval.report.charts.descriptions import Line, LineChart, Point, Scale
+from costeval.report.sections.levels import Level, Levels, levels_of
+from costeval.report.sections.models import MOST_UPSETS, drawn_models
+from costeval.report.sections.ranking import Cell, axis_label
+from costeval.report.styles import Styles
+
+MOST_CELLS = 4000
+"""How many figures the segment tables hold in all, which keeps the page under a megabyte."""
+_SHOWN_LEVELS, _SHOWN_IN_SEQUENCE = 12, 36
+_FEWEST_ON_A_LINE, _MOST_ON_A_LINE = 4, 200
+
+
+class Column(NamedTuple):
+    model: str
+    measure: MeasureInfo
+
+
+class Row(NamedTuple):
+    level: Level
+    cells: list[Cell]
+    is_minor: bool
+    """Whether it is folded away at first."""
+
+
+class Table(NamedTuple):
+    columns: list[Column]
+    rows: list[Row]
+
+
+class SegmentView(NamedTuple):
+    by: str
+    level_count: int
+    shown_count: int
+    largest: Level
+    """The level that holds most of the leader's total."""
+    upset_count: int
+    upsets: list[Upset]
+    tables: list[Table]
+    """One for each measure, the ranking measure first. A single model has one table, with a column for each."""
+    chart: LineChart | None
+
+
+def segment_views(results: Results, settings: Settings, styles: Styles) -> list[SegmentView]:
+    segments, models = levels_of(results, settings), drawn_models(results, styles)
+    places = {results["rank_by"]: 0, "actual_to_expected": 1}
+    measures = sorted(results["measures"], key=lambda info: places.get(info["name"], 2))
+    fewest = sum(min(len(segment.levels), _SHOWN_LEVELS) for segment in segments) * len(models)
+    measures = measures[: max(MOST_CELLS // max(fewest, 1), 1)]
+    layouts = [[Column(model, measure) for model in models] for measure in measures]
+    if len(models) == 1:
+        layouts = [[columns[0] for columns in layouts]]
+    most = _most_levels(segments, len(models) * len(measures))
+    return [_view(results, segment, layouts, most, models) for segment in segments]
+
+
+def _most_levels(segments: list[Levels], cells_a_level: int) -> int:
+    """Return how many levels of each segment the page has room for. What a small one leaves goes to the others."""
+    room = MOST_CELLS // (cells_a_level + 2)  # a level's name, rows and weight take the room of two figures
+    sizes = sorted(len(segment.levels) for segment in segments)
+    for done, size in enumerate(sizes):
+        if size > (share := room // (len(sizes) - done)):
+            return max(share, _SHOWN_LEVELS)
+        room -= size
+    return max(sizes, default=0)
+
+
+def _view(results: Results, segment: Levels, layouts: list[list[Column]], most: int, models: list[str]) -> SegmentView:
+    by_total = sorted(segment.levels, key=lambda level: -level.total)
+    kept = by_total[:most]
+    shows_all = len(by_total) <= (_SHOWN_IN_SEQUENCE if segment.sequence else _SHOWN_LEVELS)
+    shown = set(kept if shows_all else kept[:_SHOWN_LEVELS])
+    labels = {level.label for level in segment.levels}
+    upsets = [upset for upset in results["upsets"] if upset["by"] == segment.by and upset["level"] in labels]
+    named = {upset["level"] for upset in upsets[:MOST_UPSETS]}
+    shown |= {level for level in segment.levels if level.label in named}
+    held = shown | set(kept)
+    in_order = [level for level in (segment.levels if segment.sequence or shows_all else by_total) if level in held]
+    tables = [
+        Table(columns, [Row(level, _cells(results, level, columns), level not in shown) for level in in_order])
+        for columns in layouts
+    ]
+    return SegmentView(
+        by=segment.by,
+        level_count=len(segment.levels),
+        shown_count=len(shown),
+        largest=by_total[0],
+        upset_count=len(upsets),
+        upsets=upsets[:MOST_UPSETS],
+        tables=tables,
+        chart=_chart(results, segment, models),
+    )
+
+
+def _cells(results: Results, level: Level, columns: list[Column]) -> list[Cell]:
+    places = [level.start + results["models"].index(column.model) for column in columns]
+    records = [results["segments"][at] for at in places]
+    digits = digits_apart((record["rank"], record["values"][results["rank_by"]]) for record in records)
+    cells = []
+    for at, record, (_, measure) in zip(places, records, columns, strict=True):
+        name = measure["name"]
+        path = f"segments/{at}/values/{name}"
+        if name == results["rank_by"]:
+            cells.append(Cell(figure(record["values"][name], digits), path, record["rank"]))
+        else:
+            note = _actual_to_expected(record) if name == "actual_to_expected" else ""
+            cells.append(Cell(figure(record["values"].get(name)), path, None, note))
+    return cells
+
+
+def _actual_to_expected(record: Segment) -> str:
+    """Return what stands under a level's ratio: its two totals, and its interval if it has one."""
+    if (ratio := record.get("actual_to_expected")) is None:
+        return ""
+    totals = f"{brief(ratio['actual'], 4)} ÷ {brief(ratio['expected'], 4)}"
+    return totals if ratio["low"] is None else f"{totals}\n{figure(ratio['low'], 3)} to {figure(ratio['high'], 3)}"
+
+
+def _chart(results: Results, segment: Levels, models: list[str]) -> LineChart | None:
+    if not _FEWEST_ON_A_LINE <= len(segment.sequence) <= _MOST_ON_A_LINE:
+        return None
+
+    def line(model: str) -> Line:
+        offset = results["models"].index(model)
+        records = [results["segments"][level.start + offset] for level in segment.sequence]
+        points = [
+            Point(at, record["values"][results["rank_by"]], f"{printable(segment.by, 40)} {record['level']}")
+            for at, record in enumerate(records)
+        ]
+        return Line(model, points)
+
+    return LineChart(
+        title=f"{info_of(results)['label']} by {printable(segment.by, 60)}",
+        caption="The levels stand in their own order, at even steps.",
+        x=labelled_scale(segment.by, [level.label for level in segment.sequence]),
+        y=Scale(axis_label(results)),
+        lines=[line(model) for model in models],
+    )
