@@ -2,13 +2,15 @@
 
 import argparse
 
-from benchmarks import audit, coverage, features, races, verdict
+from benchmarks import audit, coverage, features, forecasts, races, verdict
 
 SUITES = {
     "races": races.standard,
     "joins": races.joins,
     "features": features.table,
     "growth": features.growth,
+    "backtest": forecasts.backtest,
+    "quantiles": forecasts.quantiles,
     "verdict": verdict.table,
     "audit": audit.table,
     "coverage": coverage.table,

@@ -35,6 +35,7 @@ def standard_job(source: Any, models: int = MODELS) -> dict[str, Any]:
         "metrics": ["rmsle"],
         "segments": ["region"],
         "independent": True,
+        "improve": False,  # the peers do not search
         "outputs": [],
     }
 

@@ -115,9 +115,9 @@ def test_every_metric_is_averaged_by_series_with_its_mean_weight(project):
         assert record["values"] == pytest.approx(averaged(backtest[backtest.g == int(record["level"])]))
 
 
-@given(seed=st.integers(0, 3), after=st.sampled_from([24, 30]), factor=st.floats(-1e9, 1e9), own_history=st.booleans())
+@given(seed=st.integers(0, 3), after=st.sampled_from([24, 29]), factor=st.floats(-1e9, 1e9), own_history=st.booleans())
 def test_no_actual_after_the_origin_is_known(project, seed, after, factor, own_history):
-    history, backtest = panel(seed, series=3, origins=(9, 14, 19, 24, 30) if own_history else (24, 30))
+    history, backtest = panel(seed, series=3, origins=(9, 14, 19, 24, 29) if own_history else (24, 29))
     cutoff = pd.Timestamp("2021-01-03") + pd.Timedelta(days=after)
     models = [{"name": kind, "naive": kind} for kind in ("last", "seasonal")]
 

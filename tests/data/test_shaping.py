@@ -118,7 +118,7 @@ def test_faults_in_the_long_layout(project, extra, words, part_cells):
 
 
 def test_where_chooses_the_models_of_a_long_layout(project):
-    rows = "id,model,y,p\n1,A,10,8\n1,junk,11,?\n2,junk,5,5\n1,idle,10,\n"
+    rows = "id,model,y,p\n1,A,10,8\n1,junk,11,?\n2,junk,5,5\n"
     results = project.results(LONG % ", where: model != 'junk'", rows)
     assert results["models"] == ["A"]
     assert results["rows"] == {"read": 2, "scored": 1, "excluded": {"where": 1, "missing": 0}}

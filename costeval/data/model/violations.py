@@ -79,9 +79,7 @@ def key_words(table: pa.Table, key: Sequence[ColumnId], rows: Any) -> list[str]:
 def earliest(table: pa.Table, place: str, broken: Any) -> tuple[Any, Any]:
     """The first few broken rows in the order of their file, and their places there, or else in the main source."""
     rows = np.flatnonzero(broken)
-    places = whole(table[MAIN_PLACE])
-    if place in table.column_names:
-        places = pc.coalesce(whole(table[place]), places)
+    places = pc.coalesce(*(whole(table[name]) for name in (place, MAIN_PLACE) if name in table.column_names))
     places = places.to_numpy()[rows]
     first = np.argsort(places, kind="stable")[:MOST_EXAMPLES]
     return rows[first], places[first].tolist()

@@ -8,6 +8,8 @@ from typing_extensions import TypedDict
 
 from costeval.analysis.results.overall import RowTotals
 from costeval.errors import ConfigError, DataError, listing
+from costeval.measures.quantile_metrics import QuantileMetric
+from costeval.measures.series_metrics import SeriesAverage
 from costeval.report.record import Move
 from costeval.runs.diff.attribution import CAUSES, attribute
 from costeval.runs.diff.matching import key_of
@@ -61,13 +63,16 @@ def diff(old_folder: Path, new_folder: Path, measure: str | None = None) -> Diff
 
 
 def _attribution(old: Run, new: Run, measure: str) -> list[dict[str, Any]] | str:
-    """Or why there is none."""
+    """Return each model's change, split by cause; or else the reason why it cannot be split."""
     then, now = ({s["model"]: s for s in run.results["scores"] if s["measure"] == measure} for run in (old, new))
     if not (models := [model for model in now if model in then]):
         return f"no model has {measure} in both runs"
     if not all((run.folder / LEDGER).exists() for run in (old, new)):
         return "both runs need a ledger. Add `ledger` to `outputs`"
     ledgers = [Ledger(run.file(LEDGER), run.config(), run.as_of) for run in (old, new)]
+    for rule in (ledger.plan.settings.measures[measure] for ledger in ledgers):
+        if not rule.adds_up or isinstance(rule, SeriesAverage | QuantileMetric):
+            return f"{measure} does not price each row's one prediction on its own. Choose another with --measure"
     if not key_of(ledgers[0]) or key_of(ledgers[0]).keys() != key_of(ledgers[1]).keys():
         return "both runs need the same `data.key`, or the same `sum_by`, to match their rows"
     records = []
