@@ -1,0 +1,108 @@
+"""Fits in words: what to change, the config that tracks it, and how it was tested."""
+
+import json
+import re
+
+from costeval.analysis.results.improvements import FittedLevel, Formula
+from costeval.config.models import FitKind
+from costeval.data.model.plan import Plan
+from costeval.errors import listing
+from costeval.figures import brief, count, percent
+from costeval.fitting.folds import basis_of
+from costeval.fitting.formulas import Terms, Written
+from costeval.fitting.late_models import column_to_test
+from costeval.fitting.options import Option
+
+_NAMED = 3
+_YAML_WORDS = ("null", "true", "false", "yes", "no", "on", "off")
+
+
+def formula_fields(plan: Plan, kind: FitKind, written: Written, by: str | None) -> Formula:
+    """Return the fields that say how to deploy a fit."""
+    whole = written.formula(column_to_test(plan, by))
+    fields = Formula(kind=kind, formula=whole or written.overall)
+    if by:
+        fields["by"] = by
+        fields["levels"] = [FittedLevel(level=own.label, rows=own.rows, formula=own.formula) for own in written.levels]
+        fields["otherwise"] = written.overall
+        fields["formula_has_levels"] = whole is not None
+    return fields
+
+
+def change_words(option: Option) -> str:
+    """Return the change as the subject of a sentence."""
+    terms = option.written.terms
+    if option.kind == "route":
+        return f"Using the model that is cheapest for each {option.by}"
+    if option.by:
+        return f"Adjusting {option.models[0]}'s predictions for each {option.by}"
+    if terms.scale == 0:
+        return f"Predicting {option.written.overall} throughout"
+    weights = sorted(zip(terms.weights, option.models, strict=True), key=lambda pair: -pair[0])
+    used = [(weight, name) for weight, name in weights if weight]
+    if len(used) == 1 and option.kind == "blend":
+        blend = f"Giving a blend's whole weight to {used[0][1]}"
+    elif len(used) == 1:
+        adjustment = _adjustment(terms, f"{used[0][1]}'s predictions") or f"refitting the scale of {used[0][1]}"
+        return adjustment[0].upper() + adjustment[1:]
+    elif len(used) <= _NAMED:
+        blend = f"Blending {listing(f'{name} ({percent(weight)})' for weight, name in used)}"
+    else:
+        blend = f"Blending {len(used)} models (led by {used[0][1]} with {percent(used[0][0])})"
+    adjustment = _adjustment(terms, "the result")
+    return f"{blend} and then {adjustment}" if adjustment else blend
+
+
+def _adjustment(terms: Terms, what: str) -> str:
+    if terms.shift and terms.scale == 1:
+        return f"{'raising' if terms.shift > 0 else 'lowering'} {what} by {brief(abs(terms.shift))}"
+    if terms.shift:
+        shift = f"{'adding' if terms.shift > 0 else 'subtracting'} {brief(abs(terms.shift))}"
+        return f"multiplying {what} by {brief(terms.scale, 4)} and {shift}"
+    if terms.scale == 1:
+        return ""
+    if 0 < terms.scale < 2:
+        return f"{'raising' if terms.scale > 1 else 'lowering'} {what} by {percent(abs(terms.scale - 1))}"
+    return f"multiplying {what} by {brief(terms.scale)}"
+
+
+def config_line(plan: Plan, option: Option) -> str:
+    """Return the entry of `models` that fits the same thing in every run."""
+    name = {"adjust": f"{option.models[0]} adjusted", "blend": "Blend", "route": "Route"}[option.kind]
+    name += f" by {option.by}" if option.by else ""
+    while name in plan.model_names:
+        name += " again"
+    models = ", ".join(map(_as_yaml, option.models))
+    entries = [f"name: {_as_yaml(name)}", f"{option.kind}: {models if option.kind == 'adjust' else f'[{models}]'}"]
+    if option.by:
+        entries.append(f"by: {_as_yaml(option.by)}")
+    return f"{{{', '.join(entries)}}}"
+
+
+def _as_yaml(text: str) -> str:
+    is_plain = re.fullmatch(r"[^\W\d]([\w .-]*\w)?", text) and text.lower() not in _YAML_WORDS
+    return text if is_plain else json.dumps(text, ensure_ascii=False)
+
+
+def units_in_folds(plan: Plan) -> str:
+    basis = basis_of(plan) or "rows"
+    return "groups" if basis == "rows" and plan.sum_by else basis
+
+
+def how_tested(plan: Plan, folds: int, first_block: str, rows: int, all_rows: int) -> str:
+    """Return the sentences that say how predictions were kept out of sample."""
+    if plan.time:
+        text = (
+            f"The periods were cut into {count(folds, 'block')}, and each block was predicted by a fit to the blocks "
+            "before it"
+        )
+        text += ", as far as they were complete at the forecast's origin." if plan.series.origin else "."
+        text += f" With nothing earlier to learn from, {first_block}."
+    else:
+        text = (
+            f"The {units_in_folds(plan)} were dealt into {count(folds, 'fold')}, and each fold was predicted by a fit "
+            "to the others."
+        )
+    if rows < all_rows:
+        text += f" This used a fixed sample: {rows:,} of the {all_rows:,} {'groups' if plan.sum_by else 'rows'}."
+    return text
