@@ -85,7 +85,7 @@ def _why_nothing_can_be_tried(tallied: Tallied, results: Results, kept: SearchSa
 def _search(tallied: Tallied, results: Results, kept: SearchSample, record: ImprovementSearch) -> list[Improvement]:
     plan, ranking, sample = tallied.plan, ranking_of(results), kept.sample.part()
     folds = SampleFolds.of(plan, sample)
-    is_tested = folds.training.any(axis=1)[folds.predicting]
+    is_tested = np.isin(folds.predicting, np.flatnonzero(folds.training.any(axis=1)))
     record["rows"], record["sampled"] = len(sample), len(sample) < kept.sample.offered
     if not sample.weight[is_tested].any():
         record["skipped"].append(Skipped(what="Every change", why="no row has earlier or other rows to learn from"))
@@ -133,6 +133,8 @@ def _simplest(tried: list[tuple[Improvement, Option]]) -> int | None:
         option = tried[place][1]
         if option.kind == "route":
             return len(option.written.levels)
-        return (sum(map(bool, option.written.terms.weights)) + 1) * (len(option.written.levels) + 1) + (option.kind == "blend")
+        return (sum(map(bool, option.written.terms.weights)) + 1) * (len(option.written.levels) + 1) + (
+            option.kind == "blend"
+        )
 
     return min(good, key=parts, default=None)

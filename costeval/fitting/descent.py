@@ -28,7 +28,7 @@ _LEAST_GAIN = 1e-12
 
 @dataclass(frozen=True)
 class Problem:
-    """Coefficients are (folds, levels, terms). A figure for each row is (folds, rows), with the rows sorted by level."""
+    """Coefficients are (folds, levels, terms). Figures for each row are (folds, rows), sorted by level."""
 
     objective: Objective
     terms: Array
@@ -93,7 +93,9 @@ class Problem:
 
     def variance_of_sum(self, costs: Array) -> Array:
         """Return the variance of each fold's sum of these weighted figures, were its slices independent."""
-        sums, weights = (np.array([np.bincount(self.slices, line, SLICES) for line in each]) for each in (costs, self.weight))
+        sums, weights = (
+            np.array([np.bincount(self.slices, line, SLICES) for line in each]) for each in (costs, self.weight)
+        )
         expected = weights * (sums.sum(axis=1) / weights.sum(axis=1))[:, None]
         return ((sums - expected) ** 2).sum(axis=1)
 

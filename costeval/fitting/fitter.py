@@ -10,14 +10,14 @@ from costeval.config.models import FitKind
 from costeval.data.model.part import Part
 from costeval.data.model.plan import Plan
 from costeval.fitting import linear
-from costeval.fitting.folds import SampleFolds
-from costeval.measures.measure import prediction_range
 from costeval.fitting.descent import FEW_ROWS, Problem
 from costeval.fitting.fit import Fit
+from costeval.fitting.folds import SampleFolds
 from costeval.fitting.levels import Levels
 from costeval.fitting.limits import Limits
 from costeval.fitting.objective import Objective
 from costeval.measures.bounds import Bound
+from costeval.measures.measure import prediction_range
 
 SEARCH_ROWS = 20_000
 """The most rows that one fold's search reads. More would change its cost by far less than a part in a thousand."""

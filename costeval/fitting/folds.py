@@ -51,7 +51,7 @@ class Folds:
         return self.known_at_origin(plan, part, _reached(self.starts, _positions(plan, part)))
 
     def known_at_origin(self, plan: Plan, part: Part, own: Integers) -> Integers:
-        """Return each row's own fold or, if that learnt from periods after the row's origin, the latest that did not."""
+        """Return each row's own fold or, if that learnt from periods after its origin, the latest that did not."""
         if plan.series.origin is None or plan.time is None:
             return own
         return np.minimum(own, _reached(self.ends, columns.values(part.table, plan.series.origin)))

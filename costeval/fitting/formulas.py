@@ -148,4 +148,6 @@ def _sum_text(terms: Terms, operands: Sequence[str]) -> str:
 
 def _condition(column: str, labels: list[str]) -> str:
     quoted = [f"'{label}'" if '"' in label else f'"{label}"' for label in labels]
-    return f"{as_operand(column)} == {quoted[0]}" if len(quoted) == 1 else f"{as_operand(column)} in [{', '.join(quoted)}]"
+    return (
+        f"{as_operand(column)} == {quoted[0]}" if len(quoted) == 1 else f"{as_operand(column)} in [{', '.join(quoted)}]"
+    )

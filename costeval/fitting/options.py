@@ -72,7 +72,7 @@ class Search:
         leader, baseline = next(name for name in ranking if name in usable), self.plan.settings.baseline
         for name in dict.fromkeys([ranking[0], baseline]):
             if name and name not in usable:
-                self.untried.append(Untried(f"Adjusting {name}", "it is made from a fitted model's predictions already"))
+                self.untried.append(Untried(f"Adjusting {name}", "it is fitted already, or uses a model that is"))
         adjusted = [name for name in dict.fromkeys([leader, baseline]) if name in usable]
         segments = dict(self._segments())
         searches = len(adjusted) + len(segments) + 1

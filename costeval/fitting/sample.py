@@ -55,8 +55,8 @@ class Sample:
 class Sampler:
     """Takes from each part the rows that may belong to the sample.
 
-    It remembers the lowest draws that this process has seen, so as to pass over rows that are already beaten. That saves
-    time and changes no sample: threads that overwrite each other's news only make it keep a few rows more.
+    It remembers the lowest draws that this process has seen, so as to pass over rows that are already beaten. That
+    saves time and changes no sample: threads that overwrite each other's news only make it keep a few rows more.
     """
 
     size: int
