@@ -10,12 +10,12 @@ from costeval.analysis.lookup import ranking_of
 from costeval.analysis.results import Results
 from costeval.analysis.results.improvements import FittedModel, Improvement, ImprovementSearch, Skipped
 from costeval.analysis.tallied import Tallied
+from costeval.config.fit_rules import ranks_by_quantiles
 from costeval.figures import count
 from costeval.fitting.fits import FittedModels
 from costeval.fitting.fitter import Fitter
-from costeval.fitting.folds import SampleFolds, basis_of
+from costeval.fitting.folds import SampleFolds
 from costeval.fitting.options import Option, Search
-from costeval.measures.quantile_metrics import QuantileMetric
 from costeval.measures.series_metrics import SeriesAverage
 from costeval.scoring.accumulators.search_sample import SearchSample
 from costeval.scoring.accumulators.weights import WeightSums
@@ -69,11 +69,9 @@ def _fitted(tallied: Tallied, fitted: FittedModels) -> list[FittedModel]:
 def _why_nothing_can_be_tried(tallied: Tallied, results: Results, kept: SearchSample) -> str | None:
     plan, name = tallied.plan, results["rank_by"]
     measure = plan.settings.measures[name]
-    if basis_of(plan) is None:
-        return "a test out of sample needs `time: COLUMN`, `cluster: COLUMN` or `independent: true`"
     if plan.actual is None:
         return "without `data.actual`, the predictions themselves are not known"
-    if isinstance(measure.metric if isinstance(measure, SeriesAverage) else measure, QuantileMetric):
+    if ranks_by_quantiles(plan.settings):
         return f"{name} scores quantiles, and only single predictions are adjusted"
     if isinstance(measure, SeriesAverage) and measure.needs_whole_groups and kept.sample.offered > kept.sample.size:
         return f"{name} needs every row of a series, and the search keeps only {kept.sample.size:,} rows"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from costeval.config.document import Keys
+from costeval.config.fit_rules import fit_problems
 from costeval.config.forecast_rules import backtest_problems, quantile_problems
 from costeval.config.model_rules import Problems, model_mentions, model_problems
 from costeval.config.settings import Settings
@@ -12,7 +13,7 @@ from costeval.measures.bounds import FINITE, POSITIVE
 
 
 def problems(settings: Settings) -> Problems:
-    for check in (model_problems, _measures, _rows, backtest_problems, quantile_problems):
+    for check in (model_problems, _measures, _rows, fit_problems, backtest_problems, quantile_problems):
         yield from check(settings)
     if not any(model.names_from for model in settings.models):
         yield from unknown_models(settings, [model.label for model in settings.models])
