@@ -41,6 +41,11 @@ def _coded(words: str) -> Markup:
     )
 
 
+def _css_text(text: str) -> Markup:
+    """Return a text as a string of CSS, with every character escaped but letters and digits."""
+    return Markup('"{}"').format(re.sub(r"[^0-9A-Za-z]", lambda found: f"\\{ord(found[0]):x} ", text))
+
+
 def _ordinal(rank: int) -> str:
     ending = "th" if rank % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(rank % 10, "th")
     return f"{rank}{ending}"
@@ -68,6 +73,7 @@ def environment() -> jinja2.Environment:
         "whole": "{:,}".format,
         "ordinal": _ordinal,
         "listing": listing,
+        "css_text": _css_text,
         "coded": _coded,
         "printable": printable,
         "capital": lambda words: words[:1].upper() + words[1:],

@@ -2,7 +2,7 @@
 
 import html
 
-from costeval.analysis.lookup import basis_of, findings_of, info_of, ranking_of
+from costeval.analysis.lookup import basis_of, findings_of, info_of, is_ill_posed, ranking_of
 from costeval.analysis.outcome import Outcome
 from costeval.report.html import environment
 from costeval.report.record import Record, move_digits
@@ -10,8 +10,11 @@ from costeval.report.sections import (
     decisions,
     distributions,
     improvements,
+    kinds,
     models,
     periods,
+    privacy,
+    quantiles,
     ranking,
     rows,
     rule,
@@ -51,10 +54,15 @@ def render(outcome: Outcome, record: Record | None) -> str:
         lift_charts=distributions.double_lifts(results, settings, styles),
         lorenz_chart=distributions.lorenz(results, settings, styles),
         cutoff_charts=decisions.cutoff_charts(results, settings, styles),
+        quantile_charts=quantiles.quantile_charts(results, styles),
         costliest=rows.costliest(outcome),
         rule_charts=rule.rule_charts(outcome),
         worked=rows.worked(outcome),
         info_of=info_of,
+        is_ill_posed=is_ill_posed(results),
+        may_show=privacy.may_show,
+        row_measure=kinds.row_measure,
+        prices_quantiles=kinds.prices_quantiles,
         basis_of=basis_of,
         move_digits=move_digits,
     )

@@ -7,6 +7,8 @@ from costeval.figures import brief
 from costeval.measures.cost import Cost, operand
 from costeval.measures.costs import Tiered
 from costeval.measures.measure import Measure
+from costeval.measures.quantile_metrics import Pinball
+from costeval.measures.series_metrics import ScaledMetric
 
 _DIGITS = 8
 
@@ -25,6 +27,10 @@ class Figures(NamedTuple):
     """Each of the rule's values, by its text."""
     inputs: dict[str, float]
     """Each column that those values use, by its name."""
+    quantiles: dict[float, float]
+    """By level, if the measure prices them."""
+    history_scale: float
+    """What a scaled metric divides by."""
 
     @property
     def side(self) -> str:
@@ -39,8 +45,12 @@ def _number(value: float) -> str:
 
 def arithmetic(measure: Measure, row: Figures) -> str:
     """Return the arithmetic that gives a row's loss, or nothing if there is none to do."""
-    if row.gap == 0 and isinstance(measure, Cost):
+    if isinstance(measure, Pinball):
+        return _pinball(measure, row)
+    if row.gap == 0:
         return ""
+    if isinstance(measure, ScaledMetric):
+        return f"{_number(row.miss)}{'²' if measure.power == 2 else ''} / {_number(row.history_scale)}"
     written = _tiers(measure, row) if isinstance(measure, Tiered) else _from_formula(measure, row)
     if written and isinstance(measure, Cost) and measure.cap:
         return f"min({written}, {_number(row.terms[measure.cap])})"
@@ -64,7 +74,20 @@ def _from_formula(measure: Measure, row: Figures) -> str:
     names = "|".join(map(re.escape, sorted(values, key=len, reverse=True)))
     # Quoted text and the names of functions stay as they are.
     pattern = rf""""[^"]*"|'[^']*'|(?<![\w.])({names})(?![\w(])"""
-    return re.sub(pattern, lambda found: _number(values[found[1]]) if found[1] else found[0], line)
+    return re.sub(
+        pattern, lambda found: _number(values[found[1]]) if found[1] else found[0], line.partition(", and ")[0]
+    )
+
+
+def _pinball(metric: Pinball, row: Figures) -> str:
+    terms = [
+        f"{_number(level)} × ({_number(row.actual)} − {_number(value)})"
+        if row.actual > value
+        else f"{_number(1 - level)} × ({_number(value)} − {_number(row.actual)})"
+        for level, value in row.quantiles.items()
+    ]
+    factor = "" if metric.factor == 1 else f"{_number(metric.factor)} × "
+    return f"{factor}({' + '.join(terms)}) / {len(terms)}"
 
 
 def _tiers(cost: Tiered, row: Figures) -> str:

@@ -11,7 +11,7 @@ from costeval.analysis.results.breakdown import Segment
 from costeval.config.settings import Settings
 from costeval.expressions import calendar
 from costeval.expressions.syntax import NUMBER
-from costeval.report.sections.privacy import may_show
+from costeval.report.sections.privacy import POOLED, may_show
 
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
@@ -42,7 +42,7 @@ def _leaders_total(results: Results, record: Segment) -> float:
 
 
 def _in_sequence(levels: list[Level], records: list[Segment]) -> list[Level]:
-    named = [level for level in levels if level.label != BLANK]
+    named = [level for level in levels if level.label not in (BLANK, POOLED)]
     if bands := [level for level in named if "from" in records[level.start]]:
         return bands
     if all(re.fullmatch(rf"[-+]?{NUMBER}", level.label) for level in named):

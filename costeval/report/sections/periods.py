@@ -14,7 +14,7 @@ from costeval.expressions import calendar
 from costeval.report.charts.axes import labelled_scale
 from costeval.report.charts.descriptions import Guide, Line, LineChart, Point, Scale
 from costeval.report.sections.models import drawn_models
-from costeval.report.sections.privacy import may_show
+from costeval.report.sections.privacy import POOLED, may_show
 from costeval.report.sections.ranking import axis_label
 from costeval.report.styles import Styles
 
@@ -49,7 +49,7 @@ def over_time(results: Results, settings: Settings, styles: Styles) -> LineChart
     def point(at: int, period: Period, model: str) -> Point:
         is_part = period["period"] in partial
         place = f"{period['period']} (part {length})" if is_part else period["period"]
-        return Point(at, period["values"][model], place, is_apart=is_part)
+        return Point(at, period["values"][model], place, is_apart=is_part or period["period"] == POOLED)
 
     lines = [
         Line(model, [point(at, period, model) for at, period in enumerate(periods)])

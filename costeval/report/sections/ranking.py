@@ -40,13 +40,13 @@ def axis_label(results: Results) -> str:
 def under_and_over(results: Results, styles: Styles) -> BarChart:
     info = info_of(results)
     scores = [score for score in ranking_of(results) if score["model"] in styles.numbers]
-    is_plain = info["summary"] in ("mean", "total")
-    divisor = 1 if info["summary"] == "total" else results["weight"]
+    is_plain = info["summary"] != "root mean"  # the two sides of a root do not add up to it
     lengths = [(score["rank"], score["value"] if is_plain else score["mean"]) for score in scores]
     digits = digits_of(results) if is_plain else digits_apart(lengths)
     rows = []
     for score, (_, length) in zip(scores, lengths, strict=True):
-        under, over = score["under"] / divisor, score["over"] / divisor
+        scale = length / score["total"] if score["total"] else 1 / results["weight"]
+        under, over = scale * score["under"], scale * score["over"]
         start = 0 if under * over < 0 else under
         reading = f"Under: {figure(under, 5)}. Over: {figure(over, 5)}."
         bars = [Bar(0, under), Bar(start, start + over, is_pale=True)]

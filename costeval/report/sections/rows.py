@@ -13,7 +13,9 @@ from costeval.data.model.part import Part
 from costeval.data.model.plan import Plan
 from costeval.data.model.violations import key_words
 from costeval.measures.cost import Cost
+from costeval.measures.series_metrics import ScaledMetric
 from costeval.report.sections.arithmetic import Figures, arithmetic
+from costeval.report.sections.kinds import needs_whole_series, prices_quantiles, row_measure
 from costeval.scoring.accumulators.excerpts import costliest_count
 
 _WORKED_IN_FULL, _FEWEST_WORKED, _MOST_WORKED = 6, 4, 12
@@ -34,6 +36,8 @@ class ShownRow(NamedTuple):
     loss: float
     weight: float
     weighted: float
+    contribution: float
+    """What it adds to the model's total. Only under an average over series is that not `weighted`."""
 
 
 def place_of(plan: Plan, part: Part, row: int) -> str:
@@ -45,19 +49,22 @@ class _PricedRows:
 
     def __init__(self, outcome: Outcome, part: Part) -> None:
         plan, settings = outcome.plan, outcome.plan.settings
-        self.plan, self.part, self.measure = plan, part, settings.measures[settings.ranked_by]
+        ranking = settings.measures[settings.ranked_by]
+        self.plan, self.part, self.measure = plan, part, row_measure(ranking)
         self.model = outcome.results["models"].index(leaders_of(outcome.results)[0])
         rows, terms = part.rows(plan), list(self.measure.terms())
         used = columns.used_by(*(plan.terms[term.value] for term in terms))
         with np.errstate(all="ignore"):
             self.gap, self.loss = self._own(rows.gap), self._own(self.measure.losses(rows))
+            self.contribution = self._own(ranking.losses(rows)) * part.weight
             scaled = rows.on_scale(self.measure.log_scale)
             self.miss, self.tolerance = np.abs(self._own(scaled.gap)), self._own(scaled.tolerance)
             self.terms = {str(term.value): self._own(rows.value(term.value)) for term in terms}
         self.inputs = {
             each.name: self._own(columns.numbers(part.table, each)) for each in used if each.kind == "number"
         }
-        self.weighted = self.loss * part.weight
+        self.quantiles = rows.quantiles[self.model].by_level if prices_quantiles(ranking) else {}
+        self.history_scale = self._own(self.measure.scale(rows) if isinstance(self.measure, ScaledMetric) else 1.0)
 
     def _own(self, values: Numbers) -> Array:
         return np.broadcast_to(values, self.part.predicted.shape)[self.model]
@@ -85,6 +92,8 @@ class _PricedRows:
             miss=float(self.miss[row]),
             tolerance=float(self.tolerance[row]),
             terms={text: float(values[row]) for text, values in self.terms.items()},
+            quantiles={level: float(values[row]) for level, values in self.quantiles.items()},
+            history_scale=float(self.history_scale[row]),
             inputs={name: float(values[row]) for name, values in self.inputs.items()},
         )
         return ShownRow(
@@ -98,16 +107,22 @@ class _PricedRows:
             arithmetic=arithmetic(self.measure, figures),
             loss=float(self.loss[row]),
             weight=float(part.weight[row]),
-            weighted=float(self.weighted[row]),
+            weighted=float(self.loss[row] * part.weight[row]),
+            contribution=float(self.contribution[row]),
         )
 
 
 def costliest(outcome: Outcome) -> list[ShownRow]:
-    if outcome.costliest is None or not outcome.plan.settings.privacy.rows:
+    settings = outcome.plan.settings
+    if (
+        outcome.costliest is None
+        or not settings.privacy.rows
+        or needs_whole_series(settings.measures[settings.ranked_by])
+    ):
         return []
     priced = _PricedRows(outcome, outcome.costliest)
-    rows = np.argsort(-priced.weighted, kind="stable")[: costliest_count(len(outcome.plan.models))]
-    return [priced.shown(row) for row in rows.tolist() if priced.weighted[row] > 0]
+    rows = np.argsort(-priced.contribution, kind="stable")[: costliest_count(len(outcome.plan.models))]
+    return [priced.shown(row) for row in rows.tolist() if priced.contribution[row] > 0]
 
 
 def worked(outcome: Outcome) -> list[ShownRow]:
@@ -125,6 +140,6 @@ def worked(outcome: Outcome) -> list[ShownRow]:
     chosen = [firsts[case] for case in sorted(firsts)]
     if len(chosen) > _MOST_WORKED:
         chosen = [chosen[round(at)] for at in np.linspace(0, len(chosen) - 1, _MOST_WORKED)]
-    spare = [(sample, row) for row in np.flatnonzero(sample.weighted)[: 2 * _FEWEST_WORKED].tolist()]
+    spare = [(sample, row) for row in np.flatnonzero(sample.loss)[: 2 * _FEWEST_WORKED].tolist()]
     chosen = list(dict.fromkeys([*chosen, *spare]))[: max(len(chosen), _FEWEST_WORKED)]
     return [priced.shown(row) for priced, row in chosen]

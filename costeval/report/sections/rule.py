@@ -20,6 +20,7 @@ from costeval.measures.scales import SCALES
 from costeval.report.charts.axes import rounded_span, span_of
 from costeval.report.charts.descriptions import Line, LineChart, Point, Scale, Surface
 from costeval.report.charts.surfaces import SHADES
+from costeval.report.sections.kinds import has_a_curve, row_measure
 from costeval.report.sections.rows import place_of
 from costeval.report.styles import INK
 
@@ -70,10 +71,9 @@ def rule_charts(outcome: Outcome) -> dict[str, RuleCharts]:
     names = [outcome.results["rank_by"], *(on_logs[:1] if outcome.results["rank_by"] not in on_logs else [])]
     found = {}
     with np.errstate(all="ignore"):
-        for name in names:
-            rule = _Rule(plan, sample, measures[name], info_of(outcome.results, name)["label"])
-            is_of_probabilities = measures[name].prediction_bound.high <= 1  # its actuals are 0 or 1, and no continuum
-            if not is_of_probabilities and (plan.settings.privacy.rows or not rule.varies):
+        for name in (name for name in names if has_a_curve(measures[name])):
+            rule = _Rule(plan, sample, row_measure(measures[name]), info_of(outcome.results, name)["label"])
+            if plan.settings.privacy.rows or not rule.varies:
                 found[name] = RuleCharts(rule.curve(), rule.surfaces() if plan.actual else [])
     return found
 

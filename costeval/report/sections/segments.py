@@ -41,6 +41,7 @@ class Table(NamedTuple):
 
 class SegmentView(NamedTuple):
     by: str
+    has_order: bool
     level_count: int
     shown_count: int
     largest: Level
@@ -93,6 +94,7 @@ def _view(results: Results, segment: Levels, layouts: list[list[Column]], most: 
     ]
     return SegmentView(
         by=segment.by,
+        has_order=bool(segment.sequence),
         level_count=len(segment.levels),
         shown_count=len(shown),
         largest=by_total[0],

@@ -14,6 +14,7 @@ from costeval.figures import brief, digits_apart, figure
 from costeval.measures.decision import Decision
 from costeval.report.charts.axes import ratio_scale
 from costeval.report.charts.descriptions import Guide, Line, LineChart, Point, Scale
+from costeval.report.sections.kinds import needs_whole_series, prices_quantiles
 from costeval.report.sections.models import drawn_models
 from costeval.report.styles import Styles
 
@@ -53,16 +54,18 @@ class Sensitivity(NamedTuple):
     """Why a run with other rates would not give the what-if's figures, a sentence each."""
 
 
-def _has_sides(results: Results) -> bool:
+def _has_sides(results: Results, settings: Settings) -> bool:
     """Return whether it means anything to weigh the ranking measure's two sides apart. For a likelihood it does not."""
-    info = info_of(results)
+    info, measure = info_of(results), settings.measures[results["rank_by"]]
+    if prices_quantiles(measure) or needs_whole_series(measure):
+        return False
     is_likelihood = info["kind"] == "metric" and ("deviance" in info["name"] or info["name"] == "log_loss")
     return len(results["models"]) > 1 and bool(results["break_even"]) and not is_likelihood
 
 
 def sensitivity(results: Results, settings: Settings, styles: Styles) -> Sensitivity | None:
     """Return the figures by the ratio of the rates if the rule is that simple, and else by a multiple of under."""
-    if not _has_sides(results):
+    if not _has_sides(results, settings):
         return None
     ratio, is_cost = rate_ratio(settings), info_of(results)["kind"] == "cost"
     if not is_cost:
@@ -91,6 +94,8 @@ def _caveats(results: Results, settings: Settings) -> list[str]:
         caveats.append("The cap on underpredictions is scaled with them.")
     if isinstance(cost, Decision) and cost.cutoff is None:
         caveats.append("The same rows stay flagged here, whereas a run with other rates would also move the cut-off.")
+    if any(model.point == "cost" for model in settings.models):
+        caveats.append("A run with other rates would also act on other quantiles, because of `point: cost`.")
     if results.get("fitted"):
         caveats.append("A run with other rates would also fit the fitted models anew.")
     return caveats
