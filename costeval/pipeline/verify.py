@@ -21,6 +21,7 @@ from costeval.runs.store.ledger_reader import Ledger
 from costeval.runs.verify import agreement
 from costeval.runs.verify.locate_inputs import search
 from costeval.scoring.accumulators.excerpts import excerpts_of
+from costeval.scoring.accumulators.losses import LossSums
 from costeval.scoring.merge import merge_tallies
 from costeval.scoring.tally import Tally, tally
 from costeval.workers import threads
@@ -126,13 +127,13 @@ def _against_ledger(run: Run, config: Config, options: Options) -> Iterator[str]
         def compared(tallies: Iterator[Tally]) -> Iterator[Tally]:
             for stored, made in zip(ledger.tables(), tallies, strict=True):
                 for entries in made.ledger if len(differences) < _MOST_DIFFERENCES else ():
-                    differences.extend(agreement.of_ledger(ledger.scored(stored), entries))
+                    differences.extend(agreement.of_ledger(ledger.scored(stored), ledger.scored(entries)))
                 yield Tally(made.counts, made.sums)
 
         sums = merge_tallies(job, compared(parts.map(partial(tally, job), workers)), counts.add, None)
     if counts.violation:
         raise counts.violation.error(ledger.plan.places, counts.rows["read"])
-    if not sums.kept:
+    if LossSums not in sums.kept:
         raise DataError(f"{LEDGER}: has no scored rows.")
     yield from sorted(differences)
     fresh = Outcome(

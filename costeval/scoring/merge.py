@@ -24,6 +24,7 @@ def merge_tallies(
             write(tally.ledger)
             if tally.sums:
                 total.merge(tally.sums)
+            if LossSums in total.kept:
                 levels = {name: len(own.labels) for name, own in total[LossSums].segments.items()}
                 refuse_many_levels(job.plan, levels)
     return total

@@ -12,6 +12,7 @@ from costeval.data.model.violations import UNSCORABLE, Violation, first_of
 from costeval.scoring import ledger
 from costeval.scoring.accumulators.base import Accumulator, ScoredPart, Sums
 from costeval.scoring.accumulators.distributions import DISTRIBUTIONS
+from costeval.scoring.accumulators.dropped_levels import DroppedLevels
 from costeval.scoring.accumulators.evidence import EVIDENCE
 from costeval.scoring.accumulators.excerpts import Costliest, Sample
 from costeval.scoring.accumulators.fallbacks import FallbackSums
@@ -42,7 +43,7 @@ ACCUMULATORS: tuple[type[Accumulator], ...] = (
 class Tally:
     counts: RowCounts
     sums: Sums | None = None
-    """None for a part that has no rows to score, or that breaks a rule."""
+    """None for a part that has nothing to keep, or that breaks a rule."""
     ledger: list[pa.Table] = field(default_factory=list)
 
 
@@ -56,7 +57,8 @@ def tally(job: Job, part: Part) -> Tally:
             counts.violation = first_of(counts.violation, violation)
             return Tally(counts)
         counts.rows["scored"] += len(part) if part.sizes is None else int(part.sizes.sum())
-    found = Tally(counts, scored.sums if len(part) else None)
+    _keep(scored, (DroppedLevels,))
+    found = Tally(counts, scored.sums if scored.sums.kept else None)
     if job.ledger and counts.violation is None:
         losses = {name: scored.losses(Layer(name)) for name in job.plan.settings.measures if len(part)}
         found.ledger = ledger.entries(job.plan, part, losses)

@@ -148,18 +148,34 @@ class Ledger:
     def tolerance(self, table: pa.Table, models: list[str] | None = None) -> Array | None:
         return self.figures(table, "tolerance", models) if self.plan.tracks_rounding else None
 
+    def _columns_of(self, rows: pa.Table) -> pa.Table:
+        """Return these rows of the ledger with the ids and the types that the run's own tables had."""
+        files = whole(rows["file"])
+        numbers = pc.index_in(files.dictionary, pa.array(self.plan.places.labels)).take(files.indices)
+        places = (numbers.to_numpy().astype(np.int64) << columns.LINE_BITS) + rows["line"].to_numpy()
+        made = {str(column_id): self.column_values(rows, column_id) for column_id in self.column_ids}
+        sizes = {SIZE: floats(whole(rows["rows"]))} if self.plan.sum_by else {}
+        return pa.table(made | {MAIN_PLACE: places} | sizes)
+
+    def _dropped(self, table: pa.Table) -> pa.Table:
+        rows = table.filter(pc.equal(table["excluded"], "missing"))
+        dropped = self._columns_of(rows)
+        for model, predicted in zip(self.plan.models, self.figures(rows, "predicted"), strict=True):
+            dropped = dropped.append_column(model.point, pa.array(predicted))
+        return dropped
+
     def part(self, table: pa.Table) -> Part:
         """The scored rows, with the others counted in its counts."""
         with _explained(self.path):
             rows = self.scored(table)
-            files = whole(rows["file"])
-            numbers = pc.index_in(files.dictionary, pa.array(self.plan.places.labels)).take(files.indices)
-            made: dict[str, Any] = {column_id: self.column_values(rows, column_id) for column_id in self.column_ids}
-            made[MAIN_PLACE] = (numbers.to_numpy().astype(np.int64) << columns.LINE_BITS) + rows["line"].to_numpy()
-            made |= {SIZE: floats(whole(rows["rows"]))} if self.plan.sum_by else {}
             actual, weight = (floats(whole(rows[name])) for name in ("actual", "weight"))
             part = Part(
-                pa.table(made), actual, weight, self.figures(rows, "predicted"), self.gap(rows), self.tolerance(rows)
+                self._columns_of(rows),
+                actual,
+                weight,
+                self.figures(rows, "predicted"),
+                self.gap(rows),
+                self.tolerance(rows),
             )
             part.counts.rows["read"] = pc.sum(table["rows"]).as_py()
             for reason in ("where", "missing") if len(rows) < len(table) else ():
@@ -167,4 +183,6 @@ class Ledger:
                 weight = floats(whole(left["weight"]))
                 part.counts.rows[reason] = pc.sum(left["rows"], min_count=0).as_py()
                 part.counts.weights[reason] = float(weight[NOT_NEGATIVE.holds(weight)].sum())  # type: ignore[assignment]
+            if part.counts.rows["missing"] and self.plan.segments:
+                part.excluded["missing"] = self._dropped(table)
         return part

@@ -26,7 +26,9 @@ def series_hashes(table: pa.Table, key: Sequence[ColumnId]) -> Integers:
 def times_of(table: pa.Table, time: ColumnId) -> Array:
     """Return a column of times in which 24:00 is the midnight that it is, so that it keeps step with the others."""
     times = columns.values(table, time)
-    return as_shown(times) if time.kind == "date" else times
+    # It is held as an odd number of microseconds, which is quicker to look for than to mend.
+    with np.errstate(invalid="ignore"):
+        return as_shown(times) if time.kind == "date" and (times.astype(np.int64) & 1).any() else times
 
 
 class Observations(NamedTuple):

@@ -12,7 +12,7 @@ from costeval.data.combine.buckets import Buckets, bucket_count
 from costeval.data.combine.series import observations
 from costeval.data.combine.series.observations import SERIES, Observations, series_hashes, times_of
 from costeval.data.combine.series.past import ConflictingActuals, Past
-from costeval.data.combine.series.step_finder import find_step
+from costeval.data.combine.series.step_finder import DistinctTimes, find_step
 from costeval.data.combine.series.steps import Step
 from costeval.data.model import columns
 from costeval.data.model.column_id import ColumnId
@@ -38,15 +38,20 @@ class SeriesStage:
     ) -> None:
         self.plan, self.scored = plan, scored
         count = bucket_count(cells, plan.part_cells) if plan.series.key else 1
+        times = DistinctTimes()
+        if plan.time and plan.counts_steps:
+            rows = rows.then(partial(times.noting, partial(times_of, time=plan.time)))
         self._rows = Buckets(rows.then(partial(_with_hashes, plan)), [SERIES], count, staging)
         if self._rows.is_empty:
             raise no_rows(plan.labels[0])
         self._history = None
         if history and (own := plan.series.history):
-            self._history = Buckets(history.then(partial(observations.packed, own)), [SERIES], count, staging)
+            history = history.then(partial(observations.packed, own))
+            history = history.then(partial(times.noting, lambda table: Observations.from_table(table).times))
+            self._history = Buckets(history, [SERIES], count, staging)
         self.step: Step | None = None
         if plan.time and plan.counts_steps:
-            self.step = find_step(plan.time, plan.labels[0], self._times, count, staging.workers)
+            self.step = find_step(plan.time, plan.labels[0], times.in_order(), self._times, count)
 
     @property
     def rows(self) -> Stream:

@@ -1,24 +1,39 @@
 """Finding the step of a backtest from all its times: the longest of which every gap within a series is a multiple."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from costeval.arrays import Array, Integers
 from costeval.data.combine.series.steps import WHOLE_NUMBERS, Spacing, Step
 from costeval.data.model.column_id import ColumnId
+from costeval.data.model.row_counts import Batch
 from costeval.errors import DataError
 from costeval.figures import exact
-from costeval.workers import Workers
 
 BucketTimes = Callable[[int], tuple[Integers, Array]]
 """Gives the series and the time of everything in a bucket."""
 
 
-def find_step(time: ColumnId, label: str, times_in: BucketTimes, buckets: int, workers: Workers) -> Step:
-    def distinct_times(bucket: int) -> Array:
-        return pd.unique(times_in(bucket)[1])
+class DistinctTimes:
+    """Gathers the times of the batches on their way into the buckets, on whichever thread they pass."""
+
+    def __init__(self) -> None:
+        self._found: list[Array] = [np.empty(0)]
+
+    def noting(self, times_of: Callable[[pa.Table], Array], batch: Batch) -> Iterator[Batch]:
+        self._found.append(pd.unique(times_of(batch.table)))
+        yield batch
+
+    def in_order(self) -> Array:
+        times = np.unique(np.concatenate(self._found))
+        return times[np.isfinite(times)]
+
+
+def find_step(time: ColumnId, label: str, times: Array, times_in: BucketTimes, buckets: int) -> Step:
+    """Return the step, given all the distinct times. As a rule, one bucket is enough to confirm what they suggest."""
 
     def spacing_within_series(bucket: int) -> Spacing:
         series, times = times_in(bucket)
@@ -27,9 +42,6 @@ def find_step(time: ColumnId, label: str, times_in: BucketTimes, buckets: int, w
         one_of_each[codes] = times
         return Spacing.of(one_of_each[codes], times)
 
-    times = np.empty(0)
-    for found in workers.map(distinct_times, range(buckets)):
-        times = np.union1d(times, found)
     if time.kind == "number":
         _refuse_odd_numbers(f'{label}: column "{time.name}"', times)
         return WHOLE_NUMBERS
