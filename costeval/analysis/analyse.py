@@ -4,7 +4,9 @@ from typing import cast
 
 from costeval.analysis.break_even import add_break_even
 from costeval.analysis.breakdown import add_breakdowns
+from costeval.analysis.calibration import add_calibration
 from costeval.analysis.covers import add_covers
+from costeval.analysis.decisions import add_decisions
 from costeval.analysis.facts import add_facts
 from costeval.analysis.gates import add_gates
 from costeval.analysis.improvements import add_improvements
@@ -12,6 +14,7 @@ from costeval.analysis.intervals.comparison import add_comparison
 from costeval.analysis.quantiles import add_quantiles
 from costeval.analysis.results import Results
 from costeval.analysis.scores import add_scores
+from costeval.analysis.statistics import add_orders
 from costeval.analysis.tallied import Tallied
 from costeval.analysis.verdict import add_verdict
 
@@ -19,6 +22,9 @@ STEPS = (
     add_facts,
     add_scores,
     add_breakdowns,
+    add_calibration,
+    add_orders,
+    add_decisions,
     add_comparison,
     add_break_even,
     add_quantiles,

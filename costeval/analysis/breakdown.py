@@ -1,101 +1,30 @@
 """Where the cost comes from: by segment, and over time."""
 
-import gc
 import math
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 
 from costeval.analysis.lookup import leaders_of
 from costeval.analysis.results import Results
-from costeval.analysis.results.breakdown import Period, Segment, Upset
-from costeval.analysis.scores import numbers, ranks, values
+from costeval.analysis.results.breakdown import Period
+from costeval.analysis.scores import numbers, values
+from costeval.analysis.segments import segments
 from costeval.analysis.tallied import Tallied
-from costeval.arrays import Array
+from costeval.arrays import Array, Integers
 from costeval.expressions import calendar
 from costeval.figures import exact
+from costeval.scoring import levels
 from costeval.scoring.accumulators.base import Sums
-from costeval.scoring.accumulators.groups import Levels
 from costeval.scoring.accumulators.losses import GroupSums, LossSums
 from costeval.scoring.job import Job
 
-BLANK = "(blank)"
+BLANK = levels.BLANK
 MOST_PERIODS = 120
 _FORMATS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
 
 
-def _natural(label: str) -> tuple[Any, ...]:
-    """2 before 10, and the blank level last."""
-    pieces = re.split(r"([0-9]{1,18})", label.casefold())
-    return label == BLANK, [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], label
-
-
-def _in_order(levels: Levels) -> tuple[list[str], Array]:
-    labels = levels.labels.fill_null(BLANK).dictionary_encode()  # a label that reads "(blank)" is the same level
-    sums = levels.sums
-    if len(labels.dictionary) < len(labels):
-        sums = np.zeros((len(labels.dictionary), sums.shape[1]))
-        np.add.at(sums, labels.indices.to_numpy(), levels.sums)
-    names = labels.dictionary.to_pylist()
-    order = sorted(range(len(names)), key=lambda index: _natural(names[index]))
-    return [names[index] for index in order], sums[order]
-
-
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Making a million records would set it off again and again, and take three times as long."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_without_garbage_collection()
-def segments(job: Job, sums: Sums, leaders: list[int]) -> tuple[list[Segment], list[Upset]]:
-    """Every level's figures, and the levels in which none of the overall leaders is first, the worst first."""
-    settings, models = job.plan.settings, job.plan.model_names
-    names = list(settings.measures)
-    found: list[Segment] = []
-    upsets: list[tuple[float, Upset]] = []
-    for by, levels in sums[LossSums].segments.items():
-        labels, table = _in_order(levels)
-        grouped = GroupSums(job.layers, table)
-        totals, weight = grouped.by_layer, grouped.weight[:, None]
-        figures = {name: values(settings, name, totals, weight) for name in names}
-        ranking = figures[settings.ranked_by]
-        rank = np.where(np.isnan(ranking), 0, ranks(ranking))
-        cells = numbers(np.stack(list(figures.values()), axis=2))
-        for label, rows, size, level_ranks, level in zip(
-            labels, grouped.rows.tolist(), grouped.weight.tolist(), rank.tolist(), cells, strict=True
-        ):
-            found += [
-                {"by": by, "level": label, "model": model, "rows": int(rows), "weight": size,
-                 "rank": place or None, "values": dict(zip(names, own, strict=False))}
-                for model, place, own in zip(models, level_ranks, level, strict=True)
-            ]  # fmt: skip
-        for row in np.flatnonzero((rank[:, leaders] > 1).all(axis=1)).tolist():
-            leader, winner = leaders[int(ranking[row, leaders].argmin())], int(rank[row].argmin())
-            total = totals[job.ranking_layer][row]
-            gap = float(ranking[row, leader] - ranking[row, winner])
-            upset = Upset(
-                by=by,
-                level=labels[row],
-                leader=models[leader],
-                winner=models[winner],
-                difference=gap,
-                weight=float(weight[row, 0]),
-            )
-            upsets.append((total[winner] - total[leader], upset))
-    return found, [upset for _, upset in sorted(upsets, key=lambda pair: pair[0])]
-
-
 def periods(job: Job, sums: Sums) -> tuple[str | None, list[Period]]:
+    """Return the length of the periods, and the ranking measure in each."""
     if job.plan.time is None:
         return None, []
     settings, units = job.plan.settings, sums[LossSums].units["time"]
@@ -111,12 +40,12 @@ def periods(job: Job, sums: Sums) -> tuple[str | None, list[Period]]:
     ]
 
 
-def _starts(groups: Array) -> Any:
+def _starts(groups: Array) -> Integers:
     return np.flatnonzero(np.r_[True, groups[1:] != groups[:-1]])
 
 
-def _calendar_groups(times: Array) -> tuple[str, Any, list[str]]:
-    """The shortest length that gives few enough periods, called by the longest length that they all start."""
+def _calendar_groups(times: Array) -> tuple[str, Integers, list[str]]:
+    """Group by the shortest length that gives few enough periods, and call it by the longest that they all start."""
     groupings = {"instant": times, "hour": np.floor(times / calendar.HOUR) * calendar.HOUR}
     groupings |= {unit: calendar.start_of(unit, times) for unit in calendar.PERIODS}
     length = next((unit for unit, groups in groupings.items() if len(_starts(groups)) <= MOST_PERIODS), "year")
@@ -133,7 +62,7 @@ def _calendar_groups(times: Array) -> tuple[str, Any, list[str]]:
     return length, starts, [label(start) for start in firsts]
 
 
-def _number_groups(times: Array) -> tuple[str, Any, list[str]]:
+def _number_groups(times: Array) -> tuple[str, Integers, list[str]]:
     size = math.ceil(len(times) / MOST_PERIODS)
     starts = np.arange(0, len(times), size)
     ends = np.minimum(starts + size, len(times)) - 1
@@ -143,5 +72,5 @@ def _number_groups(times: Array) -> tuple[str, Any, list[str]]:
 
 def add_breakdowns(tallied: Tallied, results: Results) -> None:
     leaders = [results["models"].index(name) for name in leaders_of(results)]
-    results["segments"], results["upsets"] = segments(tallied.job, tallied.sums, leaders)
+    results["segments"], results["upsets"] = segments(tallied, leaders)
     results["period_length"], results["periods"] = periods(tallied.job, tallied.sums)

@@ -9,6 +9,7 @@ from typing import IO
 from pydantic_core import to_json
 
 from costeval.analysis.results import Results
+from costeval.analysis.results.pricing import ReportDistributions
 from costeval.config.load import FRAME, Config
 from costeval.data.check import lookalikes, rules
 from costeval.data.model.part import Part
@@ -38,6 +39,8 @@ class Outcome:
     """Each model's costliest rows under `rank_by`, all together."""
     ledger: IO[bytes] | None = None
     """A scratch file with the ledger in it."""
+    distributions: ReportDistributions | None = None
+    """The calibration and errors of all the rows, for the report."""
 
 
 def results_json(results: Results, indent: int | None = None) -> bytes:

@@ -6,6 +6,7 @@ import numpy as np
 
 from costeval.analysis.results import Results
 from costeval.analysis.results.overall import MeasureInfo, Score
+from costeval.analysis.statistics import overall_statistic
 from costeval.analysis.tallied import Tallied
 from costeval.arrays import Array
 from costeval.config.settings import Settings
@@ -80,12 +81,15 @@ def overall(job: Job, sums: Sums) -> list[Score]:
     totals = {layer: sums[LossSums].total(layer) for layer in job.layers}
     scores = []
     for name, measure in settings.measures.items():
-        value = values(settings, name, totals, weight)
+        if measure.adds_up:
+            value = values(settings, name, totals, weight)
+        else:
+            value = overall_statistic(job, sums, name, totals[Layer(name)])
         if np.isnan(value).any():
             model = job.plan.models[int(np.isnan(value).argmax())].name
-            if isinstance(measure, Metric) and measure.is_ratio:
+            if isinstance(measure, Metric) and (measure.is_ratio or not measure.adds_up):
                 raise DataError(
-                    f'{name} is undefined for model "{model}": what it divides by adds up to zero.\n'
+                    f'{name} is undefined for model "{model}": {measure.undefined_when}.\n'
                     f"Use {measure.instead} instead."
                 )
             raise DataError(

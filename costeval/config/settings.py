@@ -133,7 +133,7 @@ class Settings(Section):
     baseline: Name | None = None
     """The model that savings are shown against."""
     segments: Segments = []
-    """Columns to break the scores down by."""
+    """Columns to break the scores down by: as they stand, in bands, or crossed in a list."""
     time: Name | None = None
     """The column of periods. Rows in one period, and in nearby ones, may move together."""
     cluster: Name | None = None
@@ -184,7 +184,8 @@ class Settings(Section):
         """Yield each column name and expression that the settings hold, apart from those inside a source."""
         data = self.data
         named = [data.actual, data.weight, data.where, data.origin, self.time, self.cluster]
-        named += [*data.key, *data.sum_by, *data.series, *self.segments]
+        named += [*data.key, *data.sum_by, *data.series]
+        named += [axis.column for segment in self.segments for axis in segment.axes]
         named += [name for join in data.join for name in join.key]
         named += [term.value for cost in self.costs.values() for term in cost.terms()]
         for model in self.models:

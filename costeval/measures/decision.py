@@ -7,7 +7,7 @@ from pydantic import model_validator
 
 from costeval.arrays import Array, Numbers
 from costeval.measures.bounds import PROBABILITY, Bound
-from costeval.measures.cost import Cost, operand
+from costeval.measures.cost import Cost, capped, operand
 from costeval.measures.measure import Constraint, Term, outcomes_are_binary
 from costeval.measures.rows import Rows, choose
 from costeval.measures.values import Value
@@ -76,6 +76,11 @@ class Decision(Cost):
 
     def price(self, rows: Rows) -> Array:
         return rows.apply(wrong_call, self.flagged(rows), rows.actual, rows.value(self.under), rows.value(self.over))
+
+    def stakes(self, rows: Rows) -> Array:
+        """Return what the wrong call would cost on each row."""
+        loss = rows.apply(wrong_call, 1 - rows.actual, rows.actual, rows.value(self.under), rows.value(self.over))
+        return loss if self.cap is None else rows.apply(capped, loss, rows.value(self.cap))
 
     @property
     def _cutoff_text(self) -> str:

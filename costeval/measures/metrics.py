@@ -3,7 +3,7 @@
 import re
 
 from costeval.errors import printable
-from costeval.measures import accuracy, deviances, quantile_metrics, series_metrics
+from costeval.measures import accuracy, deviances, quantile_metrics, series_metrics, statistics
 from costeval.measures.metric import Metric, MetricFamily
 
 __all__ = ["FAMILIES", "METRICS", "Metric", "example_names", "metric_named"]
@@ -25,6 +25,11 @@ _PLAIN: tuple[type[Metric], ...] = (
     quantile_metrics.Wis,
     accuracy.Bias,
     accuracy.ActualToExpected,
+    statistics.RSquared,
+    statistics.MedianMiss,
+    statistics.MedianPercentage,
+    statistics.Auc,
+    statistics.Gini,
 )
 _WITH_A_PARAMETER: tuple[type[MetricFamily], ...] = (
     deviances.TweedieDeviance,

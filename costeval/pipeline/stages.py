@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from costeval.analysis.analyse import analyse
 from costeval.analysis.outcome import Outcome, checks_on, notes_on
+from costeval.analysis.report_distributions import report_distributions
 from costeval.analysis.results import FORMAT
 from costeval.analysis.tallied import Tallied
 from costeval.config.load import Config
@@ -24,7 +25,7 @@ from costeval.scoring.accumulators.excerpts import excerpts_of
 from costeval.scoring.engine import COMPILED_FROM
 from costeval.scoring.job import Job
 from costeval.scoring.merge import merge_tallies
-from costeval.scoring.passes.band_pass import find_bands
+from costeval.scoring.passes.band_pass import find_bands, label_segments
 from costeval.scoring.passes.fit_pass import fit_models
 from costeval.scoring.tally import tally
 from costeval.workers import Workers, threads
@@ -67,7 +68,7 @@ def prepare(plan: Plan, parts: Stream, rows: int, options: Options, workers: Wor
     is_large = rows * len(plan.models) * len(plan.settings.measures) >= COMPILED_FROM
     compiled = is_large if options.compiled is None else options.compiled
     job = Job(plan, compiled, options.excerpts, options.ledger, options.format)
-    for preliminary_pass in (fit_models, find_bands):
+    for preliminary_pass in (label_segments, fit_models, find_bands):
         job, parts = preliminary_pass(job, parts, workers)
     return job, parts
 
@@ -86,10 +87,12 @@ def _run(catalog: Catalog, options: Options, here: Workers, there: Workers | Non
     roles = {source.index: source.role for source in catalog.sources[1:] if source is not catalog.history}
     sample, costliest = excerpts_of(sums)
     schema = catalog.main.recipe.checks
+    tallied = Tallied(job, sums, counts, roles)
+    results = analyse(tallied)
     return Outcome(
         config=catalog.config,
         plan=plan,
-        results=analyse(Tallied(job, sums, counts, roles)),
+        results=results,
         as_of=options.as_of,
         inputs=record,
         notes=[*notes_on(plan, sums, counts, record), *flow.notes],
@@ -97,4 +100,5 @@ def _run(catalog: Catalog, options: Options, here: Workers, there: Workers | Non
         sample=sample,
         costliest=costliest,
         ledger=ledger,
+        distributions=report_distributions(tallied, results),
     )

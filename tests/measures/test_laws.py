@@ -15,6 +15,7 @@ from costeval.config.load import load
 from costeval.measures.accuracy import Mae
 from costeval.measures.costs import COSTS
 from costeval.measures.metrics import example_names, metric_named
+from costeval.measures.series_metrics import ScaledMetric
 from costeval.pipeline.stages import Options, run_stages
 
 PAGE = (Path(__file__).parents[2] / "docs" / "measures.md").read_text("utf-8")
@@ -27,9 +28,10 @@ VARIED = {
     "logs": {"type": "threshold", "under": 3, "over": 1, "threshold": 0.2, "scale": "log1p"},
     "long": {"type": "tiered", "mode": "marginal", "under": TIERS, "over": TIERS[:2]},
 }
-MEASURES = [*COSTS, *VARIED, *example_names()]
+# A scaled metric depends on each series' history, so its rows cannot be repeated in place of weights.
+MEASURES = [*COSTS, *VARIED, *(name for name in example_names() if not isinstance(metric_named(name), ScaledMetric))]
 FOR_EVENTS = {"decision", "log_loss", "auc"}
-WHEN_EXACT = {"actual_to_expected": 1, "within(10%)": 100, "r2": 1, "auc": 1}
+WHEN_EXACT = {"actual_to_expected": 1, "within(10%)": 100, "coverage(80%)": 100, "r2": 1, "auc": 1}
 
 RANDOM = np.random.default_rng(11)
 FRAME = pd.DataFrame({name: RANDOM.gamma(3, 8, 600).round(1) + 0.1 for name in "yABCDE"}).assign(
@@ -42,9 +44,12 @@ EVENTS = FRAME.assign(y=(FRAME.y > 30).astype(float), **{name: FRAME[name] / (FR
 def run(frame=FRAME, weight="w", error="actual - predicted", **options):
     """Score every measure that suits the frame, which holds either amounts or events."""
     names = [name for name in MEASURES if (name in FOR_EVENTS) == (frame.y.max() == 1)]
+    spread = 0.2 * frame.A.ne(frame.y).any()
+    frame = frame.assign(**{f"{name}-low": frame[name] * (1 - spread) for name in "ABCDE"})
+    frame = frame.assign(**{f"{name}-high": frame[name] * (1 + spread) for name in "ABCDE"})
     config = {
         "data": {"actual": "y", "weight": weight},
-        "models": list("ABCDE"),
+        "models": [{"column": name, "quantiles": {0.1: f"{name}-low", 0.9: f"{name}-high"}} for name in "ABCDE"],
         "costs": {name: rule for name, rule in (EXAMPLES | VARIED).items() if name in names},
         "metrics": [name for name in example_names() if name in names],
         "segments": "g",

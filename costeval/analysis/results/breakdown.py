@@ -6,8 +6,8 @@ from typing_extensions import TypedDict
 
 from costeval.analysis.results.pricing import PricingResults
 
-_BandEnds = TypedDict("_BandEnds", {"from": float | None, "to": float | None}, total=False)
-"""Only a band's record has these. It holds `from` and not `to`, and null stands for an open end."""
+_BandEnds = TypedDict("_BandEnds", {"from": float | str | None, "to": float | str | None}, total=False)
+"""Only bands have these. A band holds `from` and not `to`, and null stands for an open end. Dates are ISO text."""
 
 
 class ActualAndExpected(TypedDict):

@@ -17,6 +17,7 @@ Kind = Literal[
     "before fallback",
     "stand-in",
     "series",
+    "segment",
     "place",
     "error",
     "nameless",
@@ -25,8 +26,9 @@ Kind = Literal[
 
 The first five are ways to read a source's cells, where `match` is a label that is spelled so that it matches other
 sources' spellings. The pivot makes `model` and `quantile` columns. Those from `prediction` to `stand-in` are derived
-(see derived.py), and `series` columns follow from a backtest's history. A `place` column says where each row came
-from, and an `error` column what is wrong with it. `nameless` marks predictions that name no model or level.
+(see derived.py), and `series` columns follow from a backtest's history. A `segment` column holds the levels of bands
+or of a crossing. A `place` column says where each row came from, and an `error` column what is wrong with it.
+`nameless` marks predictions that name no model or level.
 """
 
 
@@ -57,7 +59,7 @@ class ColumnId(str):
 
     @property
     def is_label(self) -> bool:
-        return self.kind in ("text", "match")
+        return self.kind in ("text", "match", "segment")
 
     @property
     def is_read(self) -> bool:

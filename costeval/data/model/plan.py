@@ -14,6 +14,7 @@ from costeval.config.settings import Settings
 from costeval.data.model import columns
 from costeval.data.model.column_id import ColumnId
 from costeval.data.model.derived import Derivation, LateModel, QuantileColumns
+from costeval.data.model.segments import BoundSegment
 from costeval.data.model.series import History, SeriesColumns, scale_column
 from costeval.data.model.violations import Places
 from costeval.expressions.evaluation import ROUNDING
@@ -110,6 +111,8 @@ class Bindings:
     key: tuple[ColumnId, ...]
     sum_by: tuple[ColumnId, ...]
     segments: dict[str, ColumnId]
+    """The column of each segment's levels."""
+    segment_axes: dict[str, BoundSegment]
     time: ColumnId | None
     cluster: ColumnId | None
     rounding: Rounding
@@ -135,7 +138,9 @@ class Bindings:
     def shared(self) -> list[ColumnId]:
         """The columns that price and class a row, and so must be the same throughout a group."""
         priced = columns.used_by(self.weight, *self.terms.values())
-        return list(dict.fromkeys([*priced, *self.segments.values(), *self.late_inputs, *filter(None, [self.cluster])]))
+        classed = [axis.column for axes in self.segment_axes.values() for axis in axes]
+        classed += [column_id for column_id in self.late_inputs if column_id.kind != "segment"]
+        return list(dict.fromkeys([*priced, *classed, *filter(None, [self.cluster])]))
 
     @property
     def needs_history(self) -> bool:

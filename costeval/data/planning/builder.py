@@ -20,11 +20,13 @@ from costeval.data.model.plan import (
     Plan,
     Rounding,
 )
+from costeval.data.model.segments import label_column
 from costeval.data.model.series import HORIZON, History, SeriesColumns
 from costeval.data.planning.config_values import bind_condition, bind_number
 from costeval.data.planning.extra_columns import ExtraColumns
 from costeval.data.planning.model_binder import ModelBinder
 from costeval.data.planning.points import implied_level
+from costeval.data.planning.segments import bind_segments
 from costeval.data.planning.sources import Sources
 from costeval.expressions import calendar
 from costeval.expressions.syntax import ExpressionError, Node
@@ -61,7 +63,8 @@ class PlanBuilder:
         where = bind_condition(data.where, self.visible, config, ("data", "where")) if data.where else None
         weight = bind_number(data.weight, POSITIVE, self.visible, config, ("data", "weight"))
         key, sum_by = (tuple(self._column(name, "key") for name in names) for names in (data.key, data.sum_by))
-        segments = {name: self._column(name, "text") for name in settings.segments}
+        segment_axes = bind_segments(settings, self.visible)
+        segments = {name: label_column(name, axes) for name, axes in segment_axes.items()}
         cluster = self._column(settings.cluster, "key") if settings.cluster else None
         self._models.bind_expressions(segments, only_late=from_ledger)
         series = self._series(time)
@@ -78,6 +81,7 @@ class PlanBuilder:
             key=key,
             sum_by=sum_by,
             segments=segments,
+            segment_axes=segment_axes,
             time=time,
             cluster=cluster,
             rounding=Rounding(

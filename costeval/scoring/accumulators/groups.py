@@ -24,6 +24,11 @@ Grain = Callable[[Any, int], Any]
 """Makes ids coarser. At step 0 they are as given, and each step only ever joins what the one before kept together."""
 
 
+def summed_by(codes: Integers, values: Array | None, count: int = 0) -> Array:
+    """Return the sum of the values for each code, or the number of rows if there are no values."""
+    return np.bincount(codes, values, count).astype(float, copy=False)
+
+
 @dataclass
 class Levels:
     labels: pa.Array
@@ -33,13 +38,18 @@ class Levels:
     def add(self, later: "Levels") -> None:
         if later.labels.equals(self.labels):
             self.sums += later.sums
-            return
-        found = pc.index_in(later.labels, self.labels).fill_null(-1).to_numpy()
+        else:
+            places = self.make_room(later.labels)
+            self.sums[places] += later.sums
+
+    def make_room(self, labels: pa.Array) -> Integers:
+        """Return the row of each of these labels, after adding rows of zeros for those that are new."""
+        found = pc.index_in(labels, self.labels).fill_null(-1).to_numpy()
         if (new := found < 0).any():
             found = np.where(new, len(self.labels) + np.cumsum(new) - 1, found)
-            self.labels = pa.concat_arrays([self.labels, later.labels.filter(new)])
-            self.sums = np.concatenate([self.sums, np.zeros_like(later.sums[new])])
-        self.sums[found] += later.sums
+            self.labels = pa.concat_arrays([self.labels, labels.filter(new)])
+            self.sums = np.concatenate([self.sums, np.zeros((new.sum(), self.sums.shape[1]))])
+        return found
 
 
 def pool_clusters(hashes: Any, step: int) -> Any:
@@ -118,9 +128,10 @@ def segment_codes(part: Part, column_id: ColumnId) -> tuple[Integers, pa.Array]:
     return codes, as_text(levels)
 
 
-def units_of(plan: Plan, part: Part, width: int) -> dict[UnitKind, tuple[Units, Integers]]:
+def units_of(plan: Plan, part: Part, width: int, most: int | None = None) -> dict[UnitKind, tuple[Units, Integers]]:
     """Return empty sums of this width for the part's periods and for its clusters, with each row's code."""
-    most = MOST_UNITS if len(plan.models) <= 128 else MOST_UNITS // 16
+    if most is None:
+        most = MOST_UNITS if len(plan.models) <= 128 else MOST_UNITS // 16
     found: dict[UnitKind, tuple[Units, Integers]] = {}
     if plan.time:
         grain = widen_dates if plan.time.kind == "date" else widen_numbers

@@ -1,0 +1,44 @@
+"""Each decision's four outcomes, and its cost at every cut-off."""
+
+import numpy as np
+
+from costeval.analysis.results import Results
+from costeval.analysis.results.pricing import Calls, CutoffCurve, DecisionCounts
+from costeval.analysis.scores import is_total
+from costeval.analysis.tallied import Tallied
+from costeval.arrays import Array
+from costeval.scoring.accumulators.decisions import CUTOFFS, CallSums, DecisionSums
+
+
+def add_decisions(tallied: Tallied, results: Results) -> None:
+    if (decisions := tallied.sums.get(DecisionSums)) is None:
+        return
+    models = tallied.plan.model_names
+    results["decisions"] = [
+        DecisionCounts(measure=name, model=model, rows=_calls(rows.astype(int)), weight=_calls(weight))
+        for name, sums in decisions.costs.items()
+        for model, rows, weight in zip(models, sums.rows, sums.weight, strict=True)
+    ]
+    results["cutoff_curves"] = [
+        _curve(name, models, sums, 1.0 if is_total(tallied.settings, name) else results["weight"])
+        for name, sums in decisions.costs.items()
+    ]
+
+
+def _calls(table: Array) -> Calls:
+    (cleared, false_alarms), (missed, caught) = table.tolist()
+    return Calls(caught=caught, missed=missed, false_alarms=false_alarms, cleared=cleared)
+
+
+def _curve(name: str, models: list[str], sums: CallSums, divisor: float) -> CutoffCurve:
+    no_event, event = sums.stakes[:, 0] / divisor, sums.stakes[:, 1] / divisor
+    false_alarms = np.cumsum(no_event[:, ::-1], axis=1)[:, ::-1]
+    missed = np.cumsum(np.pad(event, ((0, 0), (1, 0))), axis=1)
+    return CutoffCurve(
+        measure=name,
+        cutoffs=CUTOFFS.tolist(),
+        values=dict(zip(models, (false_alarms + missed[:, :-1]).tolist(), strict=True)),
+        # These two differ between models only if a charge is worked out from the prediction.
+        flag_all=float(false_alarms[:, 0].min()),
+        flag_none=float(missed[:, -1].min()),
+    )

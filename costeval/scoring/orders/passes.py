@@ -1,0 +1,148 @@
+"""One pass over the parts for many searches at once, and the passes that it takes to finish them all."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from costeval.arrays import Array, Integers
+from costeval.data.model import columns
+from costeval.data.model.column_id import ColumnId
+from costeval.data.model.part import Part
+from costeval.data.model.stream import Stream
+from costeval.scoring.accumulators.groups import segment_codes
+from costeval.scoring.accumulators.losses import refuse_many_levels
+from costeval.scoring.bands import Bands, ratio_to_baseline
+from costeval.scoring.job import Job
+from costeval.scoring.levels import BLANK, places_among
+from costeval.scoring.orders.cells import Cells
+from costeval.scoring.orders.search import Request, Search
+from costeval.workers import Workers
+
+MOST_CELLS_IN_A_PASS = 1 << 22
+
+
+class Order(NamedTuple):
+    """What the rows are put in order by."""
+
+    figure: Literal["prediction", "ratio", "loss", "column"]
+    model: int = 0
+    measure: str = ""
+    """The metric whose loss it is."""
+    column: ColumnId | None = None
+    by: str | None = None
+    """The segment within whose levels the rows are ordered."""
+
+
+@dataclass
+class Found:
+    """What a pass has found in one part, or in all the parts so far."""
+
+    rows: int = 0
+    cells: dict[Order, Cells] = field(default_factory=dict)
+    labels: dict[str, pa.Array] = field(default_factory=dict)
+
+
+class _WeightedRows:
+    """The rows of a part that have weight. They have not been validated yet: the tally does that."""
+
+    def __init__(self, job: Job, bands: Bands, part: Part) -> None:
+        self.job, self.bands, self.part = job, bands, part
+        self._kept = slice(None) if part.weight.min() > 0 else np.flatnonzero(part.weight > 0)
+        self._losses: dict[str, Array] = {}
+        self._levels: dict[str, Integers] = {}
+
+    @cached_property
+    def _actuals(self) -> tuple[Array, Array]:
+        weighted = (self.part.weight * self.part.actual)[self._kept]
+        return weighted, np.maximum(-weighted, 0)
+
+    def cells(self, order: Order, request: Request) -> Cells:
+        values = self._values(order)[self._kept]
+        levels = None if order.by is None else self._levels_of(order.by)
+        sums = self.part.weight[self._kept], *(self._actuals if request.with_actuals else ())
+        if order.column:  # a blank is a level of its own, and in no band
+            known = ~np.isnan(values)
+            values, sums = values[known], tuple(line[known] for line in sums)
+        return request.cells(values, levels, sums)
+
+    def _values(self, order: Order) -> Array:
+        plan, predicted = self.job.plan, self.part.predicted
+        if order.column:
+            return columns.values(self.part.table, order.column)
+        if order.figure == "ratio":
+            baseline = plan.model_names.index(plan.settings.baseline or "")
+            return ratio_to_baseline(predicted[order.model], predicted[baseline])
+        if order.figure == "prediction":
+            return predicted[order.model]
+        if order.measure not in self._losses:
+            self._losses[order.measure] = plan.settings.measures[order.measure].losses(self.part.rows(plan))
+        return self._losses[order.measure][order.model]
+
+    def _levels_of(self, by: str) -> Integers:
+        if by not in self._levels:
+            codes, labels = segment_codes(self.part, self.job.plan.segments[by])
+            self._levels[by] = places_among(labels, self.bands.levels[by])[codes[self._kept]]
+        return self._levels[by]
+
+
+def _look_at(job: Job, bands: Bands, requests: Mapping[Order, Request], listed: Sequence[str], part: Part) -> Found:
+    if not len(part):
+        return Found()
+    with np.errstate(all="ignore"):
+        rows = _WeightedRows(job, bands, part)
+        cells = {order: rows.cells(order, request) for order, request in requests.items()}
+        labels = {by: segment_codes(part, job.plan.segments[by])[1] for by in listed}
+    return Found(len(part), cells, labels)
+
+
+@dataclass
+class Passes:
+    """Passes over a job's parts, which note the levels that they find in `bands`."""
+
+    job: Job
+    bands: Bands
+    parts: Stream
+    workers: Workers
+    rows: int | None = None
+    """The number of rows, once a pass has counted them."""
+
+    def finish(self, searches: dict[Order, Search], listed: Sequence[str] = ()) -> Iterator[Order]:
+        """Take each search out of the dict as it is finished, and yield its order. Also list some segments' levels."""
+        while (searches or listed) and self.rows != 0:
+            requests = self._next_requests(searches)
+            found = self._one_pass(requests, listed)
+            self.rows, listed = found.rows, ()
+            self.bands.levels |= {by: labels.sort() for by, labels in found.labels.items()}
+            for order in list(found.cells):
+                searches[order].answer(requests[order], found.cells.pop(order))
+                if searches[order].is_done:
+                    del searches[order]
+                    yield order
+
+    def _next_requests(self, searches: Mapping[Order, Search]) -> dict[Order, Request]:
+        """Return as many requests as fit in memory together."""
+        requests, room = {}, MOST_CELLS_IN_A_PASS
+        for order, search in searches.items():
+            room -= min(search.limits.cells, self.rows or search.limits.cells)
+            if room < 0:
+                break
+            requests[order] = search.request()
+        return requests
+
+    def _one_pass(self, requests: Mapping[Order, Request], listed: Sequence[str]) -> Found:
+        total = Found()
+        for found in self.parts.map(partial(_look_at, self.job, self.bands, requests, listed), self.workers):
+            total.rows += found.rows
+            for order, cells in found.cells.items():
+                earlier = total.cells.get(order)
+                total.cells[order] = cells if earlier is None else earlier.merged(cells, requests[order].limits)
+            for by, labels in found.labels.items():
+                known = total.labels.get(by, labels[:0])
+                total.labels[by] = pc.unique(pa.concat_arrays([known, labels.fill_null(BLANK)]))
+            refuse_many_levels(self.job.plan, {by: len(labels) for by, labels in total.labels.items()})
+        return total
