@@ -58,6 +58,7 @@ def ledger_schema(plan: Plan) -> pa.Schema:
         "sources": plan.labels,
         "integers": plan.sources.integer_labels,
         "outputs": {model.name: [model.rounding, model.quantiles] for model in plan.models if model.quantiles},
+        "revealing": plan.sources.revealing,
         "rounding": plan.rounding.actual,
     }
     return pa.schema(fields + [(name, pa.float64()) for name in names], {METADATA_KEY: json.dumps(about)})

@@ -84,6 +84,8 @@ class SourceFacts(NamedTuple):
     """The kind of each column whose use left its kind open. A ledger keeps them, to bind the config as the run did."""
     integer_labels: tuple[ColumnId, ...]
     """The labels that travel as integers."""
+    revealing: tuple[ColumnId, ...]
+    """The columns in use that are made from the actual, and so could not have been known beforehand."""
 
 
 class Rounding(NamedTuple):

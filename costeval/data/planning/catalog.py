@@ -166,8 +166,15 @@ class Catalog:
             link.source.index: Partner(link.source.label, link.left) for link in self.links if not self.is_long(link)
         }
         integers = tuple(column_id for source in self.sources for column_id in source.recipe.integer_labels())
+        in_use = (column_id for source in self.sources for column_id in source.recipe.outputs)
+        revealing = tuple(column_id for column_id in in_use if actual and self.reveals([column_id], actual))
         return SourceFacts(
-            self.places, tuple(source.label for source in self.sources), partners, self._guessed_kinds, integers
+            self.places,
+            tuple(source.label for source in self.sources),
+            partners,
+            self._guessed_kinds,
+            integers,
+            revealing,
         )
 
     def is_long(self, link: Link) -> bool:
