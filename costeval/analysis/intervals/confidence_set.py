@@ -9,30 +9,31 @@ SEED = 20111
 
 
 def confidence_set(t: Array, variance: Array, degrees: float, confidence: float) -> list[int]:
-    """`t[i, j]` is how many standard errors model i is worse than model j.
+    """Return the models that may be the best, where `t[i, j]` is how many standard errors i is worse than j.
 
     While the models left cannot all be equally good, the one that is most clearly worse than another goes.
     """
-    left, order, sizes = list(range(len(t))), [], []
-    while (block := t[np.ix_(left, left)]).max() > 0:
+    remaining, dropped, sizes = list(range(len(t))), [], []
+    while (block := t[np.ix_(remaining, remaining)]).max() > 0:
         sizes.append(block.max())
-        order.append(left.pop(int(block.max(axis=1).argmax())))
-    members = len(t) - np.arange(len(order))
+        dropped.append(remaining.pop(int(block.max(axis=1).argmax())))
+    members = len(t) - np.arange(len(dropped))
     alone = two_sided(np.array(sizes), degrees)
     # The chance of so large a range lies between one pair's and the sum of all pairs'. Often that settles it.
     chance = np.minimum(alone * members * (members - 1) / 2, 1)
     level = 1 - confidence
-    doubtful = np.flatnonzero(chance >= level)
-    if len(doubtful) and alone[first := doubtful[0]] < level:
-        ranges = _simulated_ranges(variance, left + order[first:][::-1], degrees)
+    unsettled = np.flatnonzero(chance >= level)
+    if len(unsettled) and alone[unsettled[0]] < level:
+        first = unsettled[0]
+        ranges = _simulated_ranges(variance, remaining + dropped[first:][::-1], degrees)
         simulated = (ranges[members[first:] - 1] >= np.array(sizes[first:])[:, None]).mean(axis=1)
         chance[first:] = np.clip(simulated, alone[first:], chance[first:])
-    stop = next((step for step, p in enumerate(chance) if p >= level), len(order))
-    return sorted(left + order[stop:])
+    stop = next((step for step, p in enumerate(chance) if p >= level), len(dropped))
+    return sorted(remaining + dropped[stop:])
 
 
 def _simulated_ranges(variance: Array, models: list[int], degrees: float) -> Array:
-    """Line k holds draws of the largest |t| among the first k + 1 of these models, were they all equally good."""
+    """Return, in line k, draws of the largest |t| among the first k + 1 of these models, were they equally good."""
     variance = variance[np.ix_(models, models)]
     variance = variance / (variance.max() or 1)
     covariance = (variance[:1] + variance[:, :1] - variance) / 2  # of the differences from the first model

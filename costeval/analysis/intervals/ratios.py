@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from costeval.analysis.intervals import estimators
+from costeval.analysis.intervals.contrasts import EachLine
 from costeval.analysis.intervals.spread import Spread, combined
-from costeval.analysis.intervals.uncertainty import FEWEST_UNITS
 from costeval.arrays import Array, Integers
 from costeval.scoring.accumulators.ratio_powers import RatioPowers
 
@@ -19,6 +20,14 @@ class UnitSums(NamedTuple):
 
     numerator: Array
     denominator: Array
+
+
+class _Ratios(NamedTuple):
+    """Each series' ratio, with its effective number of units and its spread under one view of the rows."""
+
+    estimate: Array
+    units: Array
+    spread: Spread
 
 
 @dataclass(frozen=True)
@@ -43,17 +52,19 @@ def ratio_intervals(
     Give independent `rows`, or `clusters`, or `periods` in order, or the last two together.
     """
     with np.errstate(all="ignore"):
-        found = []
-        if isinstance(rows, RatioPowers):
-            found.append(_of_row_powers(rows))
-        for units, kind in ((rows, "rows"), (clusters, "clusters"), (periods, "periods")):
-            if isinstance(units, UnitSums):
-                found.append(_of_units(units, kind))
-        estimate, spread = found[0][0], combined([spread for _, _, spread in found])
-        enough = np.min([count for _, count, _ in found], axis=0).round(9) >= FEWEST_UNITS
-        error = np.where(enough & np.isfinite(spread.variance), np.sqrt(spread.variance), np.nan)
-        below, above = spread.reach(confidence)
-    return Intervals(estimate, error, estimate - below * error, estimate + above * error)
+        views = []
+        if rows is not None:
+            views.append(_by_row_powers(rows) if isinstance(rows, RatioPowers) else _by_row(rows))
+        if periods is not None:
+            views.append(_by_period(periods))
+        if clusters is not None:
+            views.append(_by_cluster(clusters))
+        estimate, spread = views[0].estimate, combined([view.spread for view in views])
+        below, above = spread.margins(confidence)
+        has_enough = np.all([view.units >= estimators.FEWEST_UNITS for view in views], axis=0)
+        figures = [np.sqrt(spread.variance), estimate - below, estimate + above]
+        error, low, high = np.where(has_enough & np.isfinite(below + above), figures, np.nan)
+    return Intervals(estimate, error, low, high)
 
 
 def mean_intervals(
@@ -74,34 +85,42 @@ def mean_intervals(
         if labels is None:
             return None
         codes = np.unique(labels, return_inverse=True)[1]
-        return UnitSums(np.array([np.bincount(codes, line) for line in weighted]), np.bincount(codes, weight))
+        sums = np.array([np.bincount(codes, line) for line in (weight, *weighted)], dtype=float)
+        sums = sums[:, sums[0] > 0]
+        return UnitSums(sums[1:], sums[0])
 
     if clusters is None and periods is None:
         return ratio_intervals(confidence, rows=UnitSums(weighted, weight))
     return ratio_intervals(confidence, clusters=summed_by(clusters), periods=summed_by(periods))
 
 
-def _of_row_powers(rows: RatioPowers) -> tuple[Array, Array, Spread]:
-    count = rows.denominator**2 / rows.denominator_squares
-    squares, cubes, fourths = (rows.pull_powers(power) for power in (2, 3, 4))
-    variance = np.maximum(squares, 0) * count / (count - 1)
-    spread = Spread.of_powers(variance, count - 1, cubes / squares**1.5, np.maximum(fourths / squares**2, 0))
-    return rows.numerator / rows.denominator, count, spread
-
-
-def _of_units(units: UnitSums, kind: str) -> tuple[Array, Array, Spread]:
+def _ratios_shares_and_pulls(units: UnitSums) -> tuple[Array, Array, Array]:
     numerator, denominator = np.broadcast_arrays(np.atleast_2d(units.numerator), units.denominator)
     total = denominator.sum(axis=1, keepdims=True)
-    estimate, shares = numerator.sum(axis=1, keepdims=True) / total, denominator / total
-    pulls, count = numerator / total - estimate * shares, 1 / (shares**2).sum(axis=1)
-    degrees, length = count - 1, pulls.shape[1]
-    squares = (pulls**2).sum(axis=1)
-    variance = squares * count / (count - 1)
-    if kind == "clusters":
-        variance = ((pulls / (1 - shares)) ** 2).sum(axis=1) * (1 - 1 / np.count_nonzero(shares, axis=1))
-    if kind == "periods":
-        terms = round(length ** (1 / 3))
-        waves = np.cos(np.pi * np.outer(np.arange(length) + 0.5, np.arange(1, terms + 1)) / length)
-        variance, degrees = 2 * ((pulls @ waves) ** 2).mean(axis=1), np.full_like(count, terms)
-    skew, concentration = (pulls**3).sum(axis=1) / squares**1.5, (pulls**4).sum(axis=1) / squares**2
-    return estimate[:, 0], count, Spread.of_powers(variance, degrees, skew, concentration)
+    ratios, shares = numerator.sum(axis=1, keepdims=True) / total, denominator / total
+    return ratios[:, 0], shares, numerator / total - ratios * shares
+
+
+def _by_row_powers(rows: RatioPowers) -> _Ratios:
+    count = estimators.effective_count(rows.denominator, rows.denominator_squares)
+    spread = estimators.of_rows(np.maximum(rows.pull_powers(2), 0), rows.pull_powers(3), count)
+    return _Ratios(rows.numerator / rows.denominator, count, spread)
+
+
+def _by_row(rows: UnitSums) -> _Ratios:
+    ratios, shares, pulls = _ratios_shares_and_pulls(rows)
+    count = estimators.effective_units(shares)
+    return _Ratios(ratios, count, estimators.of_rows(*EachLine().powers(pulls), count))
+
+
+def _by_cluster(clusters: UnitSums) -> _Ratios:
+    ratios, shares, pulls = _ratios_shares_and_pulls(clusters)
+    return _Ratios(ratios, estimators.effective_units(shares), estimators.of_clusters(shares, pulls, EachLine()))
+
+
+def _by_period(periods: UnitSums) -> _Ratios:
+    ratios, shares, pulls = _ratios_shares_and_pulls(periods)
+    count = estimators.effective_units(shares)
+    if not (count >= estimators.FEWEST_UNITS).any():  # there may be no wave to measure, and no interval is given
+        return _Ratios(ratios, count, estimators.of_rows(*EachLine().powers(pulls), count))
+    return _Ratios(ratios, count, estimators.of_periods(pulls, EachLine()))

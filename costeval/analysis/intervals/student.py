@@ -12,8 +12,13 @@ def two_sided(size: Numbers, degrees: Numbers) -> Array:
     return np.asarray(2 * stdtr(degrees, -np.abs(size)))
 
 
-def critical(confidence: float, degrees: Numbers) -> Array:
-    """Return the size that a t stays within with this chance."""
+def size_of(chance: Numbers, degrees: Numbers) -> Array:
+    """Return the size that a t passes with this chance. It is the inverse of `two_sided`."""
     from scipy.special import stdtrit
 
-    return np.asarray(-stdtrit(degrees, (1 - confidence) / 2))
+    return np.abs(stdtrit(degrees, np.maximum(chance, 1e-100) / 2))  # SciPy loses its way in the far tail
+
+
+def critical(confidence: float, degrees: Numbers) -> Array:
+    """Return the size that a t stays within with this chance."""
+    return size_of(1 - confidence, degrees)

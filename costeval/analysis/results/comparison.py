@@ -1,11 +1,15 @@
 """The results that compare the models with each other."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+Method = Literal["none", "independent", "cluster", "time", "time+cluster"]
+
 
 class Pair(TypedDict):
+    """One model's figure less another's, with its interval, which may be lopsided."""
+
     model: str
     """The better ranked of the two."""
     against: str
@@ -13,10 +17,15 @@ class Pair(TypedDict):
     low: float | None
     high: float | None
     p_value: float | None
+    """It is below one less the confidence just when the interval excludes zero."""
+    standard_error: NotRequired[float | None]
+    """The standard error before any widening. Format 1 lacks it."""
 
 
 class Comparison(TypedDict):
-    method: Literal["none", "independent", "cluster", "time", "time+cluster"]
+    """How sure the ranking is."""
+
+    method: Method
     confidence: float
     best: list[str] | None
     """The model confidence set."""
@@ -25,7 +34,9 @@ class Comparison(TypedDict):
     units: dict[str, float]
     """The effective number of rows, clusters or periods."""
     degrees_of_freedom: float | None
+    """The degrees of freedom before any widening."""
     why_none: str | None
+    """The reason why there are no intervals."""
     pairs: list[Pair]
 
 

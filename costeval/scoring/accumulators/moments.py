@@ -1,71 +1,99 @@
-"""How much the differences between models' losses vary from row to row."""
+"""How much the differences between models' losses vary from row to row, and how skewed they are."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from costeval.arrays import Array
 from costeval.scoring.accumulators.base import Accumulator, ScoredPart
 from costeval.scoring.accumulators.losses import LossSums
+from costeval.scoring.accumulators.pair_powers import PairPowers, pair_powers
 from costeval.scoring.accumulators.weights import WeightSums
 
-
-def pair_squares(lines: Array) -> Array:
-    """The sum of (a − b)² for every two lines.
-
-    One matrix product gives them all, but for two lines that nearly coincide it leaves only rounding. Those are
-    done again, as differences from one of them.
-    """
-    squares = np.zeros((len(lines), len(lines)))
-    pending = ~np.eye(len(lines), dtype=bool)
-    members, measured = np.arange(len(lines)), lines
-    while pending.any():
-        gram = np.dot(measured, measured.T)  # with so small a result, @ would hold Python's lock
-        sizes = np.add.outer(gram.diagonal(), gram.diagonal())
-        found = sizes - 2 * gram
-        block = np.ix_(members, members)
-        sound = pending[block] & ~(found < 1e-5 * sizes)
-        squares[block] = np.where(sound, found, squares[block])
-        pending[block] &= ~sound
-        anchor = int(pending.any(axis=1).argmax())
-        members = np.r_[anchor, np.flatnonzero(pending[anchor])]
-        measured = lines[members] - lines[anchor] if len(members) > 1 else measured
-    return squares
+MOST_MODELS_FOR_A_LOOP = 24
+"""Up to here a compiled loop over the pairs is quicker than matrix products."""
 
 
-def weighted_spread(loss: Any, centre: Any, weight: Any) -> Any:
+def weighted_deviation(loss: Array, centre: Array, weight: Array) -> Array:
     return (loss - centre) * weight
 
 
 @dataclass
 class Moments(Accumulator):
-    """With e = weight × (loss − centre) for each model and row."""
+    """Sums of powers of e = weight × (loss − centre), which each model has for each row.
+
+    Each part is measured from its own mean, so that no digits are lost. The sums that hold the weight are what it
+    takes to move the others to another centre.
+    """
 
     centre: Array
-    squares: Array
-    """Σ (eᵢ − eⱼ)² for each pair of models."""
-    lean: Array
+    powers: PairPowers
+    """The sums of powers of eᵢ − eⱼ, for each pair of models."""
+    by_weight: Array
     """Σ weight × e."""
+    by_weight_squared: Array
+    """Σ weight² × e."""
     weight_squares: float
+    weight_cubes: float
 
     @classmethod
-    def of(cls, scored: ScoredPart) -> Self | None:
+    def of(cls, scored: ScoredPart) -> "Moments | None":
         if not scored.plan.settings.independent:
             return None
-        layer, weight = scored.job.ranking_layer, scored.part.weight
+        layer = scored.job.ranking_layer
         centre = scored.sums[LossSums].total(layer) / (scored.sums[WeightSums].total or 1)
-        spread = np.asarray(scored.job.engine.apply(weighted_spread, scored.losses(layer), centre[:, None], weight))
-        return cls(centre, pair_squares(spread), np.dot(spread, weight), float(np.dot(weight, weight)))
+        return cls.of_losses(scored.losses(layer), scored.part.weight, centre, compiled=scored.job.compiled)
+
+    @classmethod
+    def of_losses(cls, losses: Array, weight: Array, centre: Array, *, compiled: bool = False) -> "Moments":
+        """Return the moments of losses, which are (models, rows), about a centre that is near each model's mean."""
+        if not compiled:
+            deviations = weighted_deviation(losses, centre[:, None], weight)
+        else:
+            from costeval.scoring import compiled_moments  # Numba takes a while to import
+
+            deviations = compiled_moments.deferred(weighted_deviation, losses, centre[:, None], weight)
+            if len(centre) <= MOST_MODELS_FOR_A_LOOP:
+                return cls(centre, *compiled_moments.moments(deviations, weight))
+            deviations = np.asarray(deviations)
+        squared = weight * weight
+        return cls(
+            centre,
+            pair_powers(deviations, weight),
+            by_weight=np.dot(deviations, weight),
+            by_weight_squared=np.dot(deviations, squared),
+            weight_squares=float(np.dot(weight, weight)),
+            weight_cubes=float(np.dot(squared, weight)),
+        )
 
     def around(self, centre: Array) -> "Moments":
+        """Return the same rows' moments about another centre."""
         shift = self.centre - centre
-        apart, lean = np.subtract.outer(shift, shift), np.subtract.outer(self.lean, self.lean)
-        squares = self.squares + apart * (2 * lean + apart * self.weight_squares)
-        return Moments(centre, squares, self.lean + shift * self.weight_squares, self.weight_squares)
+        apart = np.subtract.outer(shift, shift)
+        by_weight = np.subtract.outer(self.by_weight, self.by_weight)
+        by_weight_squared = np.subtract.outer(self.by_weight_squared, self.by_weight_squared)
+        squares, cubes, weighted_squares = self.powers
+        powers = PairPowers(
+            squares + apart * (2 * by_weight + apart * self.weight_squares),
+            cubes + apart * (3 * weighted_squares + apart * (3 * by_weight_squared + apart * self.weight_cubes)),
+            weighted_squares + apart * (2 * by_weight_squared + apart * self.weight_cubes),
+        )
+        return Moments(
+            centre,
+            powers,
+            self.by_weight + shift * self.weight_squares,
+            self.by_weight_squared + shift * self.weight_cubes,
+            self.weight_squares,
+            self.weight_cubes,
+        )
 
     def merge(self, later: Self) -> None:
         both = self.weight_squares + later.weight_squares
-        centre = self.centre + (later.centre - self.centre) * (later.weight_squares / both if both else 0)
-        a, b = self.around(centre), later.around(centre)
-        self.centre, self.squares, self.lean, self.weight_squares = centre, a.squares + b.squares, a.lean + b.lean, both
+        with np.errstate(all="ignore"):  # sums that overflow are reported with the intervals
+            centre = self.centre + (later.centre - self.centre) * (later.weight_squares / both if both else 0)
+            first, second = self.around(centre), later.around(centre)
+            self.powers = PairPowers(*map(np.add, first.powers, second.powers))
+            self.by_weight = first.by_weight + second.by_weight
+            self.by_weight_squared = first.by_weight_squared + second.by_weight_squared
+        self.centre, self.weight_squares, self.weight_cubes = centre, both, self.weight_cubes + later.weight_cubes

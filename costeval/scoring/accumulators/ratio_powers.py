@@ -7,13 +7,13 @@ import numpy as np
 
 from costeval.arrays import Array, Integers
 
-_EXPONENTS = [(power - below, below) for power in (1, 2, 3, 4) for below in range(power + 1)]
+_EXPONENTS = [(power - below, below) for power in (1, 2, 3) for below in range(power + 1)]
 WIDTH = len(_EXPONENTS)
 
 
 @dataclass(frozen=True)
 class RatioPowers:
-    """Each group's Σ aⁱbʲ for i + j from 1 to 4, where a row adds a to the numerator and b to the denominator."""
+    """Each group's Σ aⁱbʲ for i + j from 1 to 3, where a row adds a to the numerator and b to the denominator."""
 
     table: Array
     """The sums, as (groups, WIDTH). The tables of two parts add up."""
@@ -24,7 +24,7 @@ class RatioPowers:
         table = np.empty((groups, WIDTH))
         products: list[Array] = [numerator, denominator]
         column = 0
-        for power in (1, 2, 3, 4):
+        for power in (1, 2, 3):
             if power > 1:
                 products = [products[0] * numerator, *(product * denominator for product in products)]
             for product in products:

@@ -1,0 +1,87 @@
+"""The rows' moments in one compiled loop, which works out a few rows' losses and goes over every pair of models.
+
+The losses never leave the processor's first cache, and each difference is taken before its powers are, so models that
+nearly coincide need no second look.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+
+from costeval.arrays import Array, matrix
+from costeval.scoring.accumulators.pair_powers import PairPowers
+from costeval.scoring.compiled import _OPTIONS, COMPILED, _at, _Expression, _frozen, _loop
+
+_CHUNK = 256
+_SUMMING = {"fastmath": {"reassoc", "nsz", "contract"}, **_OPTIONS}
+_Values = tuple[Array | float, ...]
+
+deferred = COMPILED.apply
+
+
+class MomentSums(NamedTuple):
+    """The fields of `Moments` that follow its centre."""
+
+    powers: PairPowers
+    by_weight: Array
+    by_weight_squared: Array
+    weight_squares: float
+    weight_cubes: float
+
+
+def moments(deviations: Array, weight: Array) -> MomentSums:
+    """Return the sums of the deviations, which are a formula for (models, rows) that has not been worked out."""
+    models = len(deviations)
+    expression = _Expression([deviations], deviations.shape)
+    pairs, lines = np.zeros((3, models, models)), np.zeros((2, models + 1))
+    _loop(_moments, expression.text)(expression.values, _frozen(weight), matrix(models + 1, _CHUNK), pairs, lines)
+    squares, cubes, weighted = pairs
+    powers = PairPowers(squares + squares.T, cubes - cubes.T, weighted + weighted.T)
+    return MomentSums(powers, lines[0, :models], lines[1, :models], *lines[:, models].tolist())
+
+
+@register_jitable(**_SUMMING)
+def _sum_line(work: Array, line: int, size: int, lines: Array) -> None:
+    weight_line = len(work) - 1
+    by_weight = by_weight_squared = 0.0
+    for index in range(size):
+        weighted = work[line, index] * work[weight_line, index]
+        by_weight += weighted
+        by_weight_squared += weighted * work[weight_line, index]
+    lines[0, line] += by_weight
+    lines[1, line] += by_weight_squared
+
+
+@register_jitable(**_SUMMING)
+def _sum_pair(work: Array, first: int, second: int, size: int, pairs: Array) -> None:
+    weight_line = len(work) - 1
+    squares = cubes = weighted_squares = 0.0
+    for index in range(size):
+        difference = work[first, index] - work[second, index]
+        square = difference * difference
+        squares += square
+        cubes += square * difference
+        weighted_squares += square * work[weight_line, index]
+    pairs[0, first, second] += squares
+    pairs[1, first, second] += cubes
+    pairs[2, first, second] += weighted_squares
+
+
+def _moments(text: str) -> Callable[[_Values, Array, Array, Array, Array], None]:
+    def loop(values: _Values, weight: Array, work: Array, pairs: Array, lines: Array) -> None:
+        models = len(work) - 1  # the last line holds the weight
+        for low in range(0, len(weight), work.shape[1]):
+            size = min(work.shape[1], len(weight) - low)
+            for index in range(size):
+                work[models, index] = weight[np.uint64(low + index)]
+            _sum_line(work, models, size, lines)
+            for model in range(models):
+                for index in range(size):
+                    work[model, index] = _at(text, values, np.uint64(model), np.uint64(low + index))
+                _sum_line(work, model, size, lines)
+                for other in range(model):
+                    _sum_pair(work, other, model, size, pairs)
+
+    return loop
