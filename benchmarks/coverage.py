@@ -1,102 +1,208 @@
-"""How often nominal 95% intervals hold the true difference, and how the confidence set behaves. Seeded.
+"""How often nominal 95% intervals hold the true difference, and how the confidence set behaves. Seeded and synthetic.
 
-Every repeat goes through `costeval.evaluate`. The models hold errors that are all positive, so MAE's losses are the
-simulated numbers themselves.
+Every repeat goes through `costeval.evaluate`. In most settings the models hold errors that are all positive, so MAE's
+losses are the simulated numbers themselves.
 """
 
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
 from scipy.signal import lfilter
 
 import costeval
 from benchmarks.timing import Table, chosen
+from costeval.analysis.results.comparison import Comparison
+from costeval.arrays import Array
 
-REPEATS, LEVEL = 2000, 100.0
+REPEATS = 2000
+_LEVEL, _WARM_UP, _HORIZON = 1000.0, 100, 21
 Random = np.random.Generator
-Draw = tuple[dict[str, Any], dict[str, Any]]
-"""Columns, with the true difference between `a` and `b` being zero, and the config's view of the rows."""
+Noise = Callable[[Random, int], Array]
 
 
-def _comparison(columns: dict[str, Any], view: dict[str, Any]) -> dict[str, Any]:
-    frame = pd.DataFrame({"w": 1.0} | columns)
-    models = [{"column": name, "holds": "error"} for name in frame if name not in ("w", "t", "c")]
-    config = {"data": {"weight": "w"}, "models": models, "metrics": "mae", **view}
-    return costeval.evaluate(config, frame, workers=1).to_dict()["comparison"]
+@dataclass(frozen=True)
+class Sample:
+    """Models that are equally good, and how to score them. The weight is `w`, the period `t` and the cluster `c`."""
+
+    models: dict[str, Array]
+    columns: dict[str, ArrayLike] = field(default_factory=dict)
+    metric: str = "mae"
+
+    def comparison(self) -> Comparison:
+        """Return what costeval makes of the sample. Without an actual `y`, the models' columns are their errors."""
+        holds = {} if "y" in self.columns else {"holds": "error"}
+        view = {key: column for key, column in (("time", "t"), ("cluster", "c")) if column in self.columns}
+        config = {
+            "data": {"weight": "w"} | ({} if holds else {"actual": "y"}),
+            "models": [{"column": name, **holds} for name in self.models],
+            "metrics": self.metric,
+            "improve": False,
+            **(view or {"independent": True}),
+        }
+        frame = pd.DataFrame({"w": 1.0, **self.models, **self.columns})
+        return costeval.evaluate(config, frame, workers=1).to_dict()["comparison"]
 
 
-def _pair(difference: Any, **columns: Any) -> dict[str, Any]:
-    return {"a": LEVEL + difference, "b": np.full(len(difference), LEVEL), **columns}
+def _differing_by(difference: Array, **columns: ArrayLike) -> Sample:
+    return Sample({"a": _LEVEL + difference, "b": np.full(len(difference), _LEVEL)}, columns)
 
 
-def _drifting(random: Random, periods: int) -> Any:
-    return lfilter([1], [1, -0.8], random.standard_normal(periods + 100))[100:]
+def normal(random: Random, size: int) -> Array:
+    return random.standard_normal(size)
 
 
-def weighted_rows(random: Random) -> Draw:
-    return _pair(random.standard_normal(400), w=random.lognormal(0, 1, 400)), {"independent": True}
+def student(random: Random, size: int) -> Array:
+    return random.standard_t(3, size)
 
 
-def unequal_clusters(random: Random) -> Draw:
-    cluster = np.repeat(np.arange(40), np.ceil(random.lognormal(2.5, 0.8, 40)).astype(int))
-    return _pair(random.standard_normal(40)[cluster] + random.standard_normal(len(cluster)), c=cluster), {
-        "cluster": "c"
-    }
+def lognormal(sigma: float) -> Noise:
+    return partial(_centred_lognormal, sigma)
 
 
-def series(periods: int, rows: int, random: Random) -> Draw:
-    time = np.repeat(np.arange(periods), random.integers(1, 2 * rows, periods))
-    noise = random.standard_normal(len(time)) * (rows > 1)
-    return _pair(_drifting(random, periods)[time] + noise, t=time), {"time": "t"}
+def _centred_lognormal(sigma: float, random: Random, size: int) -> Array:
+    return random.lognormal(0, sigma, size) - np.exp(sigma**2 / 2)
 
 
-def panel(random: Random) -> Draw:
-    time, cluster = np.divmod(np.arange(100 * 30), 30)
-    difference = _drifting(random, 100)[time] + random.standard_normal(30)[cluster] + random.standard_normal(len(time))
-    return _pair(difference, t=time, c=cluster), {"time": "t", "cluster": "c"}
+def pareto(random: Random, size: int) -> Array:
+    return random.pareto(2, size) - 1
 
 
-def skewed(random: Random) -> Draw:
-    return _pair(random.lognormal(0, 1.5, 400) - np.exp(1.5**2 / 2)), {"independent": True}
+def drifting(random: Random, size: int, shocks: Noise = normal) -> Array:
+    return lfilter([1], [1, -0.8], shocks(random, size + _WARM_UP))[_WARM_UP:]
 
 
-def _covers(draw: Callable[[Random], Draw], random: Random) -> bool | None:
-    pair = _comparison(*draw(random))["pairs"][0]
-    return None if pair["low"] is None else pair["low"] <= 0 <= pair["high"]
+def overlapping(random: Random, size: int, shocks: Noise = normal) -> Array:
+    """Return the errors of forecasts made every step for the sum of the next 21 steps."""
+    return np.convolve(shocks(random, size + _HORIZON - 1), np.ones(_HORIZON), "valid") / np.sqrt(_HORIZON)
 
 
-def _is_kept(standard_errors: float, random: Random) -> bool:
-    """Of eight models, the first is worse than the rest by so many standard errors of a difference."""
-    losses = LEVEL + random.standard_normal((8, 400))
+def rows(count: int, noise: Noise, random: Random, weight_sigma: float = 0) -> Sample:
+    return _differing_by(noise(random, count), w=random.lognormal(0, weight_sigma, count))
+
+
+def clusters(count: int, noise: Noise, random: Random) -> Sample:
+    cluster = np.repeat(np.arange(count), np.ceil(random.lognormal(2.5, 0.8, count)).astype(int))
+    return _differing_by(noise(random, count)[cluster] + normal(random, len(cluster)), c=cluster)
+
+
+def series(periods: int, noise: Noise, random: Random, most_rows: int = 1) -> Sample:
+    time = np.repeat(np.arange(periods), random.integers(1, most_rows + 1, periods))
+    difference = noise(random, periods)[time]
+    if most_rows > 1:
+        difference += normal(random, len(time))
+    return _differing_by(difference, t=time)
+
+
+def panel(random: Random, periods: int = 100, shocks: Noise = normal) -> Sample:
+    time, cluster = np.divmod(np.arange(periods * 30), 30)
+    difference = drifting(random, periods, shocks)[time] + shocks(random, 30)[cluster] + normal(random, len(time))
+    return _differing_by(difference, t=time, c=cluster)
+
+
+def forecasts(periods: int, random: Random) -> Sample:
+    """Return two 21-step forecasts of one series, ranked by their squared errors."""
+    models = {name: 0.5 * overlapping(random, periods) for name in "ab"}
+    return Sample(models, {"y": overlapping(random, periods), "t": np.arange(periods)}, "rmse")
+
+
+def claims(policies: int, sigma: float, random: Random) -> Sample:
+    """Return a tariff that is too cheap and one that is too dear, whose expected Tweedie deviances are equal."""
+    expected = 0.07 * random.lognormal(0, 0.4, policies)
+    owners = np.repeat(np.arange(policies), random.poisson(expected))
+    paid = np.bincount(owners, random.lognormal(-(sigma**2) / 2, sigma, len(owners)), policies)
+    return Sample({"a": expected / 1.3, "b": expected * 1.3}, {"y": paid}, "tweedie_deviance(1.5)")
+
+
+_HEAVY_DRIFT, _SKEWED_DRIFT = partial(drifting, shocks=student), partial(drifting, shocks=lognormal(1.5))
+SETTINGS: dict[str, Callable[[Random], Sample]] = {
+    "400 normal rows": partial(rows, 400, normal),
+    "30 normal rows": partial(rows, 30, normal),
+    "24 independent periods": partial(series, 24, normal),
+    "200 independent periods": partial(series, 200, normal),
+    "400 normal rows, lognormal weights": partial(rows, 400, normal, weight_sigma=1),
+    "40 clusters of unequal size": partial(clusters, 40, normal),
+    "AR(1) at 0.8, 200 periods": partial(series, 200, drifting),
+    "the same with 1 to 9 rows a period": partial(series, 200, drifting, most_rows=9),
+    "30 clusters over 100 such periods": panel,
+    "400 lognormal losses, σ = 1.5": partial(rows, 400, lognormal(1.5)),
+    "Tweedie deviance, 3,000 policies, claims with σ = 1.2": partial(claims, 3000, 1.2),
+    "150 unequal clusters, lognormal with σ = 1.5": partial(clusters, 150, lognormal(1.5)),
+    "AR(1) at 0.8, 24 periods": partial(series, 24, drifting),
+    "the same 24 with 1 to 9 rows a period": partial(series, 24, drifting, most_rows=9),
+    "heavier: 60 lognormal losses, σ = 1.5": partial(rows, 60, lognormal(1.5)),
+    "heavier: 400 lognormal losses, σ = 2, lognormal weights": partial(rows, 400, lognormal(2), weight_sigma=1),
+    "heavier: 400 Pareto losses, α = 2": partial(rows, 400, pareto),
+    "heavier: Tweedie deviance, 1,000 policies, claims with σ = 2": partial(claims, 1000, 2),
+    "heavier: 150 unequal clusters, lognormal with σ = 2": partial(clusters, 150, lognormal(2)),
+    "heavier: 40 unequal clusters, Student's t with 3 degrees": partial(clusters, 40, student),
+    "heavier: AR(1) at 0.8, 24 periods, Student's shocks": partial(series, 24, _HEAVY_DRIFT),
+    "heavier: AR(1) at 0.8, 24 periods, lognormal shocks": partial(series, 24, _SKEWED_DRIFT),
+    "heavier: AR(1) at 0.8, 200 periods, lognormal shocks": partial(series, 200, _SKEWED_DRIFT),
+    "heavier: 30 clusters over 100 periods, Student's shocks": partial(panel, shocks=student),
+    "21-step overlap in the differences, 24 periods": partial(series, 24, overlapping),
+    "21-step overlap in the differences, 200 periods": partial(series, 200, overlapping),
+    "21-step forecasts by RMSE, 100 periods": partial(forecasts, 100),
+    "weak: AR(1) at 0.8, 12 periods": partial(series, 12, drifting),
+    "weak: 40 unequal clusters, lognormal with σ = 1.5": partial(clusters, 40, lognormal(1.5)),
+}
+
+
+class Outcome(NamedTuple):
+    covers: bool
+    plain_covers: bool
+    relative_width: float
+    kept: list[bool]
+    """Whether each model is in the confidence set."""
+
+
+def _outcome(draw: Callable[[Random], Sample], random: Random) -> Outcome | None:
+    sample = draw(random)
+    comparison = sample.comparison()
+    pair, best = comparison["pairs"][0], comparison["best"] or []
+    if pair["low"] is None or pair["high"] is None:
+        return None
+    plain = stats.t.ppf(0.975, comparison["degrees_of_freedom"]) * pair["standard_error"]
+    return Outcome(
+        covers=pair["low"] <= 0 <= pair["high"],
+        plain_covers=abs(pair["difference"]) <= plain,
+        relative_width=(pair["high"] - pair["low"]) / (2 * plain),
+        kept=[name in best for name in sample.models],
+    )
+
+
+def _first_is_kept(noise: Noise, standard_errors: float, random: Random) -> bool:
+    """Return whether the set holds the first of eight models, which is worse by so many standard errors."""
+    losses = _LEVEL + noise(random, 8 * 400).reshape(8, 400)
     losses[0] += standard_errors * np.sqrt(2 / 400)
-    return "m0" in _comparison({f"m{n}": line for n, line in enumerate(losses)}, {"independent": True})["best"]
+    return "m0" in (Sample({f"m{number}": line for number, line in enumerate(losses)}).comparison()["best"] or [])
 
 
-def _is_dropped(standard_errors: float, random: Random) -> bool:
-    return not _is_kept(standard_errors, random)
-
-
-SETTINGS: dict[str, Callable[[Random], bool | None]] = {
-    "covers: 400 independent rows, lognormal weights": partial(_covers, weighted_rows),
-    "covers: 40 clusters of unequal size": partial(_covers, unequal_clusters),
-    "covers: AR(1) at 0.8, 200 periods": partial(_covers, partial(series, 200, 1)),
-    "covers: the same with 1 to 9 rows a period": partial(_covers, partial(series, 200, 5)),
-    "covers: 30 clusters over 100 such periods": partial(_covers, panel),
-    "covers: 400 skewed losses (lognormal, σ = 1.5)": partial(_covers, skewed),
-    "covers: AR(1) at 0.8, 24 periods": partial(_covers, partial(series, 24, 1)),
-    "one of 8 equally good models stays in the set": partial(_is_kept, 0),
-    "a model 5 standard errors worse is out of it": partial(_is_dropped, 5),
+EIGHT_MODELS = {
+    "one of 8 equally good models": partial(_first_is_kept, normal, 0),
+    "the same with lognormal losses, σ = 1.5": partial(_first_is_kept, lognormal(1.5), 0),
+    "one of 8 that is 5 standard errors worse": partial(_first_is_kept, normal, 5),
 }
 
 
 def table(only: str, scale: float) -> Table:
-    yield ["setting", "repeats with an interval", "rate"]
+    yield ["setting", "repeats with an interval", "plain covers", "covers", "median width", "stays in `best`"]
+
+    def seeds(name: str) -> list[Random]:
+        return np.random.default_rng(list(name.encode())).spawn(int(REPEATS * scale))
+
     with ProcessPoolExecutor() as pool:
-        for name, trial in chosen(SETTINGS, only):
-            seeds = np.random.default_rng(list(SETTINGS).index(name)).spawn(int(REPEATS * scale))
-            outcomes = [outcome for outcome in pool.map(trial, seeds, chunksize=50) if outcome is not None]
-            yield [name, f"{len(outcomes):,}", f"{np.mean(outcomes):.1%}"]
+        for name, draw in chosen(SETTINGS, only):
+            found = [outcome for outcome in pool.map(partial(_outcome, draw), seeds(name), chunksize=50) if outcome]
+            covers, plain_covers, widths, kept = zip(*found, strict=True)
+            rates = [f"{np.mean(plain_covers):.1%}", f"{np.mean(covers):.1%}"]
+            yield [name, f"{len(found):,}", *rates, f"{np.median(widths):.2f}x", f"{np.mean(kept, axis=0).min():.1%}"]
+        for name, trial in chosen(EIGHT_MODELS, only):
+            stays = list(pool.map(trial, seeds(name), chunksize=50))
+            yield [name, f"{len(stays):,}", "", "", "", f"{np.mean(stays):.1%}"]

@@ -17,7 +17,7 @@ class EachLine:
     def powers(self, lines: Array) -> tuple[Array, Array]:
         """Return each estimate's sum of squares and sum of cubes."""
         squares = lines * lines
-        return squares.sum(axis=1), np.vecdot(squares, lines)
+        return squares.sum(axis=-1), np.vecdot(squares, lines)
 
     def blocks(self, lines: Array) -> Iterator[Array]:
         """Yield the estimates' lines, a few at a time."""

@@ -6,7 +6,7 @@ A unit's *pull* is what it adds to an estimate's error: its weighted sum less it
 import numpy as np
 
 from costeval.analysis.intervals import persistence
-from costeval.analysis.intervals.contrasts import Contrasts
+from costeval.analysis.intervals.contrasts import Contrasts, EachLine
 from costeval.analysis.intervals.spread import Spread, Widening
 from costeval.arrays import Array, Numbers
 
@@ -35,7 +35,13 @@ def of_clusters(shares: Array, pulls: Array, contrasts: Contrasts) -> Spread:
     """Return the jackknife's spread, which is how far the estimates move when each cluster in turn is left out."""
     squares, cubes = contrasts.powers(pulls / (1 - shares))
     variance = squares * (1 - 1 / np.count_nonzero(shares, axis=-1))
-    return _of_independent_units(variance, effective_units(shares) - 1, _skew(squares, cubes))
+    # A few large clusters can hide the skew that the many show, so it is also measured with the sizes evened out.
+    sizes = np.abs(shares)
+    roots = np.sqrt(sizes)
+    evened = _skew(*contrasts.powers(pulls / np.where(roots > 0, roots, 1)))
+    evened *= _skew(*EachLine().powers(sizes)) / _skew(*EachLine().powers(roots))
+    skew = np.clip((_skew(squares, cubes) + evened) / 2, -1, 1)
+    return _of_independent_units(variance, effective_units(shares) - 1, skew)
 
 
 def of_periods(pulls: Array, contrasts: Contrasts) -> Spread:
@@ -49,9 +55,12 @@ def of_periods(pulls: Array, contrasts: Contrasts) -> Spread:
         found.append([power[:, :terms].mean(axis=1), *persistence.variance_of_sum(power, periods)])
     plain, variance, degrees = np.concatenate(found, axis=1)
     squares, cubes = contrasts.powers(pulls)
+    # With so few degrees of freedom even the skew of normal noise, about 2 / periods, would widen the interval much.
+    skew = _skew(squares, cubes)
+    skew = np.sign(skew) * np.maximum(np.abs(skew) - 2 / periods, 0)
     # Where periods move together, there are in effect fewer of them to average the skew away.
     run_length = np.clip(np.divide(variance, squares, out=np.ones_like(squares), where=squares > 0), 1, periods)
-    return Spread(plain, terms, Widening(variance, degrees, _skew(squares, cubes) * run_length**0.25))
+    return Spread(plain, terms, Widening(variance, degrees, skew * run_length**0.25))
 
 
 def _skew(squares: Array, cubes: Array) -> Array:

@@ -16,8 +16,10 @@ MOST_WAVES = 100
 _LONGEST_SERIES = 1000
 """The slow waves of a longer series behave as these do, with every memory stretched in proportion."""
 _MEMORIES = 14
-_LONGEST_MEMORY = 2.0
+_LONGEST_MEMORY = 3
 """In lengths of the series."""
+_USUAL_MEMORY = 60
+"""In periods. Longer memories are taken to be less and less likely."""
 _NOISE_ODDS = {1e-4: 1.0, 0.02: 0.3, 0.15: 0.1}
 """The power of white noise beside the slowest wave's, with the odds of each."""
 _OVERLAP_ODDS = 0.3
@@ -26,7 +28,7 @@ _PERSISTENCE_ODDS = 2 / 3
 """The odds of any persistence against none, before the series is seen."""
 _SHORT_SERIES = 24
 """Shorter series look persistent by chance so often that those odds are lowered."""
-_CALIBRATION = 0.5
+_CALIBRATION = 0.55
 """Scales the variance so that, for independent periods, the interval seldom passes the plain one."""
 _FEWEST_DEGREES = 2.0
 
@@ -74,7 +76,7 @@ def _processes(periods: int, waves: int) -> _Processes:
         clean = expected_power(correlation, waves)
         for noise, noise_odds in _NOISE_ODDS.items():
             powers.append(clean + noise * clean[:, 1:2])
-            odds += [kind_odds * noise_odds] * _MEMORIES
+            odds.extend(kind_odds * noise_odds / np.maximum(memory[:, 0] / _USUAL_MEMORY, 1) ** 2)
     persistence_odds = _PERSISTENCE_ODDS * min(periods / _SHORT_SERIES, 1) ** 3
     prior = np.r_[1, persistence_odds * np.array(odds) / sum(odds)]
     power = np.vstack([np.ones(waves + 1), *powers])
