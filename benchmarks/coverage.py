@@ -39,14 +39,30 @@ class Sample:
         """Return what costeval makes of the sample. Without an actual `y`, the models' columns are their errors."""
         holds = {} if "y" in self.columns else {"holds": "error"}
         view = {key: column for key, column in (("time", "t"), ("cluster", "c")) if column in self.columns}
-        config = {
-            "data": {"weight": "w"} | ({} if holds else {"actual": "y"}),
+        config: dict[str, object] = {
+            "data": {"weight": "w"} if holds else {"weight": "w", "actual": "y"},
             "models": [{"column": name, **holds} for name in self.models],
             "metrics": self.metric,
             "improve": False,
             **(view or {"independent": True}),
         }
         frame = pd.DataFrame({"w": 1.0, **self.models, **self.columns})
+        return costeval.evaluate(config, frame, workers=1).to_dict()["comparison"]
+
+
+class Backtest(Sample):
+    """Forecasts of `series` from each `origin`. The rows before origin 0 are only history."""
+
+    def comparison(self) -> Comparison:
+        """Return what costeval makes of the forecasts, each of which has quantiles at a fixed distance."""
+        frame = pd.DataFrame({**self.models, **self.columns})
+        models = []
+        for name in self.models:
+            frame[f"{name}_low"], frame[f"{name}_high"] = frame[name] - frame["reach"], frame[name] + frame["reach"]
+            quantiles = {0.1: f"{name}_low", 0.5: name, 0.9: f"{name}_high"}
+            models.append({"column": name, "quantiles": quantiles} if self.metric == "wis" else {"column": name})
+        data = {"actual": "y", "series": "series", "origin": "origin", "where": "origin >= 0"}
+        config = {"data": data, "models": models, "metrics": self.metric, "time": "t", "improve": False}
         return costeval.evaluate(config, frame, workers=1).to_dict()["comparison"]
 
 
@@ -120,6 +136,29 @@ def claims(policies: int, sigma: float, random: Random) -> Sample:
     return Sample({"a": expected / 1.3, "b": expected * 1.3}, {"y": paid}, "tweedie_deviance(1.5)")
 
 
+def backtest(metric: str, random: Random) -> Sample:
+    """Return 50 series from 20 daily origins at 7 horizons. The series, and each model's errors, share shocks."""
+    count, history, origins, horizons = 50, 30, 20, 7
+    size, days = random.lognormal(0, 0.7, count), history + origins + horizons
+    actual = drifting(random, days) + random.standard_normal((count, days))
+    origin = np.r_[np.arange(-history, 0), np.repeat(np.arange(origins), horizons)]
+    time = origin + np.r_[np.ones(history, int), np.tile(np.arange(1, horizons + 1), origins)]
+
+    def forecast() -> Array:
+        known = 0.8 ** (time - origin) * actual.mean(axis=0)[origin + history]
+        error = 0.4 * drifting(random, days)[origin + history] + 0.5 * random.standard_normal((count, len(time)))
+        return (size[:, None] * (known + error)).ravel()
+
+    columns: dict[str, ArrayLike] = {
+        "y": (size[:, None] * actual[:, time + history]).ravel(),
+        "series": np.repeat(np.arange(count), len(time)),
+        "reach": np.repeat(2 * size, len(time)),
+        "origin": np.tile(origin, count),
+        "t": np.tile(time, count),
+    }
+    return Backtest({"a": forecast(), "b": forecast()}, columns, metric)
+
+
 _HEAVY_DRIFT, _SKEWED_DRIFT = partial(drifting, shocks=student), partial(drifting, shocks=lognormal(1.5))
 SETTINGS: dict[str, Callable[[Random], Sample]] = {
     "400 normal rows": partial(rows, 400, normal),
@@ -141,7 +180,7 @@ SETTINGS: dict[str, Callable[[Random], Sample]] = {
     "heavier: 400 Pareto losses, α = 2": partial(rows, 400, pareto),
     "heavier: Tweedie deviance, 1,000 policies, claims with σ = 2": partial(claims, 1000, 2),
     "heavier: 150 unequal clusters, lognormal with σ = 2": partial(clusters, 150, lognormal(2)),
-    "heavier: 40 unequal clusters, Student's t with 3 degrees": partial(clusters, 40, student),
+    "heavier: 40 unequal clusters, lognormal with σ = 1.5": partial(clusters, 40, lognormal(1.5)),
     "heavier: AR(1) at 0.8, 24 periods, Student's shocks": partial(series, 24, _HEAVY_DRIFT),
     "heavier: AR(1) at 0.8, 24 periods, lognormal shocks": partial(series, 24, _SKEWED_DRIFT),
     "heavier: AR(1) at 0.8, 200 periods, lognormal shocks": partial(series, 200, _SKEWED_DRIFT),
@@ -149,8 +188,9 @@ SETTINGS: dict[str, Callable[[Random], Sample]] = {
     "21-step overlap in the differences, 24 periods": partial(series, 24, overlapping),
     "21-step overlap in the differences, 200 periods": partial(series, 200, overlapping),
     "21-step forecasts by RMSE, 100 periods": partial(forecasts, 100),
+    **{f"backtest of 50 × 20 × 7 by {metric}": partial(backtest, metric) for metric in ("mase", "rmsse", "wis")},
+    "weak: 21-step overlap under noise, 24 periods": partial(series, 24, overlapping, most_rows=9),
     "weak: AR(1) at 0.8, 12 periods": partial(series, 12, drifting),
-    "weak: 40 unequal clusters, lognormal with σ = 1.5": partial(clusters, 40, lognormal(1.5)),
 }
 
 

@@ -16,8 +16,7 @@ from costeval.figures import brief
 from costeval.scoring.accumulators.base import Sums
 from costeval.scoring.accumulators.groups import UnitKind
 from costeval.scoring.accumulators.losses import LossSums
-from costeval.scoring.accumulators.moments import Moments
-from costeval.scoring.accumulators.weights import WeightSums
+from costeval.scoring.accumulators.moments import Moments, ranking_weight, share_layer
 from costeval.scoring.job import Job
 
 _UNSAID = (
@@ -51,12 +50,13 @@ class RankingLosses:
     @classmethod
     def of(cls, job: Job, sums: Sums) -> "RankingLosses":
         """Return the ranking measure's losses as the tally holds them."""
-        weight, losses, layer = sums[WeightSums].total, sums[LossSums], job.ranking_layer
+        weight, losses, layer, shares = ranking_weight(job, sums), sums[LossSums], job.ranking_layer, share_layer(job)
 
         def by(kind: UnitKind) -> UnitLosses | None:
             if kind not in losses.units:
                 return None
-            return UnitLosses(losses.by_unit(kind).weight, losses.by_unit(kind).of(layer))
+            units = losses.by_unit(kind)
+            return UnitLosses(units.of(shares)[:, 0] if shares else units.weight, units.of(layer))
 
         return cls(weight, losses.total(layer) / weight, sums.get(Moments), by("time"), by("cluster"))
 

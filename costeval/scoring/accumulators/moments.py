@@ -6,13 +6,28 @@ from typing import Self
 import numpy as np
 
 from costeval.arrays import Array
-from costeval.scoring.accumulators.base import Accumulator, ScoredPart
+from costeval.measures.series_metrics import SeriesAverage
+from costeval.scoring.accumulators.base import Accumulator, ScoredPart, Sums
 from costeval.scoring.accumulators.losses import LossSums
 from costeval.scoring.accumulators.pair_powers import PairPowers, pair_powers
+from costeval.scoring.accumulators.pair_powers import pair_squares as pair_squares
 from costeval.scoring.accumulators.weights import WeightSums
+from costeval.scoring.job import Job, Layer
 
 MOST_MODELS_FOR_A_LOOP = 24
 """Up to here a compiled loop over the pairs is quicker than matrix products."""
+
+
+def share_layer(job: Job) -> Layer | None:
+    """Return the layer that multiplies each row's weight, if the ranking measure is a mean over series."""
+    name = job.ranking_layer.measure
+    return Layer(name, is_base=True) if isinstance(job.plan.settings.measures[name], SeriesAverage) else None
+
+
+def ranking_weight(job: Job, sums: Sums) -> float:
+    """Return the total weight of the weighted mean that ranks the models."""
+    shares = share_layer(job)
+    return float(sums[LossSums].total(shares)[0]) if shares else sums[WeightSums].total
 
 
 def weighted_deviation(loss: Array, centre: Array, weight: Array) -> Array:
@@ -41,9 +56,13 @@ class Moments(Accumulator):
     def of(cls, scored: ScoredPart) -> "Moments | None":
         if not scored.plan.settings.independent:
             return None
-        layer = scored.job.ranking_layer
-        centre = scored.sums[LossSums].total(layer) / (scored.sums[WeightSums].total or 1)
-        return cls.of_losses(scored.losses(layer), scored.part.weight, centre, compiled=scored.job.compiled)
+        job = scored.job
+        losses, weight = scored.losses(job.ranking_layer), scored.part.weight
+        if shares := share_layer(job):
+            share = scored.losses(shares)
+            losses, weight = losses / share, weight * share
+        centre = scored.sums[LossSums].total(job.ranking_layer) / (ranking_weight(job, scored.sums) or 1)
+        return cls.of_losses(losses, weight, centre, compiled=job.compiled)
 
     @classmethod
     def of_losses(cls, losses: Array, weight: Array, centre: Array, *, compiled: bool = False) -> "Moments":
