@@ -84,10 +84,13 @@ def entries(plan: Plan, part: Part, losses: dict[str, Array]) -> list[pa.Table]:
 
 
 def _excluded(plan: Plan, schema: pa.Schema, table: pa.Table, reason: str) -> pa.Table:
-    """They keep their actual, weight and plain predictions, as far as they have them, and have no losses."""
+    """Return rows that were left out, with no losses, but with whatever actual, weight and predictions they have."""
     nothing = np.full(len(table), np.nan)
     lines = [columns.values(table, plan.actual) if plan.actual else nothing, columns.work_out(plan.weight, table)]
-    lines += [columns.values(table, model.point) if model.holds == "prediction" else nothing for model in plan.models]
+    with np.errstate(all="ignore"):
+        lines += [
+            plan.restored(own.holds, columns.values(table, own.point), plan.actuals(table)) for own in plan.models
+        ]
     return _table(plan, schema, table, reason, [pa.array(line, from_pandas=True) for line in lines])
 
 

@@ -45,6 +45,7 @@ def test_a_value_is_worked_out_before_rows_are_summed(project):
         ("[{names_from: m, column: p}, {name: V, value: C}]", LONG, "neither a column nor one of the models"),
         ("[{names_from: m, column: p}, {name: V, value: n}]", LONG.replace("B", "n"), "both a model and a column"),
         ("{column: A, fallback: C}", WIDE, "not one of the models"),
+        ("[A, {name: T, adjust: A, by: y}]\nindependent: true", WIDE, "made from the actual"),
         ("{value: A}", WIDE, "needs a `name`"),
         ("{name: V, value: A, column: B}", WIDE, "cannot have `column`"),
     ],

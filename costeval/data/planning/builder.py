@@ -66,7 +66,7 @@ class PlanBuilder:
         segment_axes = bind_segments(settings, self.visible)
         segments = {name: label_column(name, axes) for name, axes in segment_axes.items()}
         cluster = self._column(settings.cluster, "key") if settings.cluster else None
-        self._models.bind_expressions(segments, only_late=from_ledger)
+        self._models.bind_expressions(segment_axes, only_late=from_ledger)
         series = self._series(time)
         facts = sources.finish(actual)  # last, since each line above may ask for a column
         self.bindings = Bindings(

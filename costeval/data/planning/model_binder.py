@@ -21,6 +21,7 @@ from costeval.data.model.derived import (
     stand_in_column,
 )
 from costeval.data.model.plan import Bindings, LongLayout, ModelColumns
+from costeval.data.model.segments import BoundAxis, BoundSegment, label_column
 from costeval.data.model.series import naive_column
 from costeval.data.planning.config_values import StoredColumns, bind_value
 from costeval.data.planning.extra_columns import ExtraColumns
@@ -67,13 +68,20 @@ class ModelBinder:
         levels = sources.model_column(index, model.quantile_from, "number") if model.quantile_from else None
         return LongLayout(names, levels, stored)
 
-    def bind_expressions(self, segments: Mapping[str, ColumnId], only_late: bool) -> None:
+    def bind_expressions(self, segments: Mapping[str, BoundSegment], only_late: bool) -> None:
         """Bind each `value` and each `by`. A ledger holds the predictions of all but the late models as they are."""
         for index, model in enumerate(self.settings):
             if model.value and (index in self.late or not only_late):
                 self.values[index] = self._value(index, model)
             if model.by:
-                self.by[index] = segments.get(model.by) or self.visible.column(model.by, "text").value
+                self.by[index] = self._by(index, model.by, segments)
+
+    def _by(self, index: int, name: str, segments: Mapping[str, BoundSegment]) -> ColumnId:
+        axes = segments.get(name) or (BoundAxis(self.visible.column(name, "text").value),)
+        if self.actual and self.sources.reveals([axis.column for axis in axes], self.actual):
+            problem = f'is "{name}", which is made from the actual, and so could not have been known beforehand.'
+            raise self.config.error(("models", index, "by"), problem)
+        return label_column(name, axes)
 
     def _value(self, index: int, model: Model) -> Node:
         keys: Keys = ("models", index, "value")

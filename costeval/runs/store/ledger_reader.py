@@ -97,6 +97,7 @@ class Ledger:
                 partners={},
                 guessed_kinds=about["looks"],
                 integer_labels=tuple(map(ColumnId.parse, about["integers"])),
+                revealing=tuple(map(ColumnId.parse, about.get("revealing", ()))),
             )
             sources = _Sources(list(self.column_ids), facts, config.settings.data.actual, about.get("rounding", 0.0))
             self.plan = PlanBuilder(config, sources, as_of, from_ledger=True).build_with(

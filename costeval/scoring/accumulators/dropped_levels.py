@@ -28,6 +28,8 @@ class DroppedLevels(Accumulator):
         nothing = np.zeros(len(table))
         dropped = Part(table, nothing, nothing, nothing[None])
         lacking = [np.isnan(columns.values(table, model.point)) for model in plan.models]
+        for late in plan.late_models:  # it has no prediction for any dropped row, but is never why one was dropped
+            lacking[late.line] = np.zeros(len(table), bool)
 
         def summed(codes: Integers) -> Array:
             return np.column_stack([np.bincount(codes, line) for line in (dropped.sizes, *lacking)]).astype(float)
