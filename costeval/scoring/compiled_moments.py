@@ -22,24 +22,26 @@ deferred = COMPILED.apply
 
 
 class MomentSums(NamedTuple):
-    """The fields of `Moments` that follow its centre."""
+    """The sums that `Moments` keeps, and the most that one chunk of rows adds to each pair's squares."""
 
     powers: PairPowers
     by_weight: Array
     by_weight_squared: Array
     weight_squares: float
     weight_cubes: float
+    most_squares: Array
 
 
 def moments(deviations: Array, weight: Array) -> MomentSums:
     """Return the sums of the deviations, which are a formula for (models, rows) that has not been worked out."""
     models = len(deviations)
     expression = _Expression([deviations], deviations.shape)
-    pairs, lines = np.zeros((3, models, models)), np.zeros((2, models + 1))
+    pairs, lines = np.zeros((4, models, models)), np.zeros((2, models + 1))
     _loop(_moments, expression.text)(expression.values, _frozen(weight), matrix(models + 1, _CHUNK), pairs, lines)
-    squares, cubes, weighted = pairs
+    squares, cubes, weighted, most = pairs
     powers = PairPowers(squares + squares.T, cubes - cubes.T, weighted + weighted.T)
-    return MomentSums(powers, lines[0, :models], lines[1, :models], *lines[:, models].tolist())
+    weight_squares, weight_cubes = lines[:, models].tolist()
+    return MomentSums(powers, lines[0, :models], lines[1, :models], weight_squares, weight_cubes, most + most.T)
 
 
 @register_jitable(**_SUMMING)
@@ -67,6 +69,7 @@ def _sum_pair(work: Array, first: int, second: int, size: int, pairs: Array) -> 
     pairs[0, first, second] += squares
     pairs[1, first, second] += cubes
     pairs[2, first, second] += weighted_squares
+    pairs[3, first, second] = max(pairs[3, first, second], squares)
 
 
 def _moments(text: str) -> Callable[[_Values, Array, Array, Array, Array], None]:

@@ -11,6 +11,7 @@ from scipy import optimize, stats
 from costeval.analysis.intervals.ratios import mean_intervals
 from costeval.config.load import load
 from costeval.pipeline.stages import Options, run_stages
+from costeval.scoring.accumulators.moments import Moments
 
 RANDOM = np.random.default_rng(5)
 FRAME = pd.DataFrame({name: RANDOM.gamma(4, 2, 300) for name in "AB"}).assign(
@@ -215,3 +216,10 @@ def test_above_50_models_only_the_leader_and_the_baseline_are_paired():
     frame = pd.DataFrame({name: FRAME.A + number for number, name in enumerate(names)}).assign(y=0)
     pairs = results(frame, models=names, baseline="m30", part_cells=100_000)["comparison"]["pairs"]
     assert len(pairs) == 59 + 58 and all({"m0", "m30"} & {p["model"], p["against"]} for p in pairs)
+
+
+def test_the_compiled_loop_bounds_every_rows_difference():
+    losses, weight = SKEWED[["A", "B"]].to_numpy().T, SKEWED.w.to_numpy()
+    bound = Moments.of_losses(losses, weight, losses.mean(axis=1), compiled=True).difference_bound
+    largest = np.abs((losses[0] - losses[1]) * weight).max()
+    assert largest <= bound[0, 1] == bound[1, 0] <= 2 * largest

@@ -51,6 +51,8 @@ class Moments(Accumulator):
     """Σ weight² × e."""
     weight_squares: float
     weight_cubes: float
+    difference_bound: Array | None = None
+    """No row's weighted losses differ by more than this, for each pair. Only the compiled loop gives it, for a part."""
 
     @classmethod
     def of(cls, scored: ScoredPart) -> "Moments | None":
@@ -74,7 +76,9 @@ class Moments(Accumulator):
 
             deviations = compiled_moments.deferred(weighted_deviation, losses, centre[:, None], weight)
             if len(centre) <= MOST_MODELS_FOR_A_LOOP:
-                return cls(centre, *compiled_moments.moments(deviations, weight))
+                found = compiled_moments.moments(deviations, weight)
+                bound = np.sqrt(found.most_squares) + np.abs(np.subtract.outer(centre, centre)) * weight.max()
+                return cls(centre, *found[:-1], difference_bound=bound)
             deviations = np.asarray(deviations)
         squared = weight * weight
         return cls(
@@ -116,3 +120,4 @@ class Moments(Accumulator):
             self.by_weight = first.by_weight + second.by_weight
             self.by_weight_squared = first.by_weight_squared + second.by_weight_squared
         self.centre, self.weight_squares, self.weight_cubes = centre, both, self.weight_cubes + later.weight_cubes
+        self.difference_bound = None
