@@ -55,7 +55,7 @@ class Config:
 
     def resolved(self) -> str:
         """The whole config as YAML that can be run again, without secrets."""
-        return document.dump(_masked(self.tree, {"source": mask_url, "query": mask_urls, "columns": str}))
+        return document.dump(_masked(self.tree, {"source": mask_url, "query": mask_urls, "columns": str, "where": str}))
 
 
 def load(
@@ -172,7 +172,7 @@ def _holders(tree: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 def _is_relative(location: str) -> bool:
     """Others must not take on a folder: the same command from another working folder would seem another config."""
-    location = re.sub(r"^sqlite[+\w]*:///(file:)?", "", os.path.expandvars(location))
+    location = re.sub(r"^(sqlite|duckdb)[+\w]*:///(file:)?", "", os.path.expandvars(location))
     return not ("://" in location or location.startswith("~") or Path(location).is_absolute())
 
 

@@ -56,6 +56,8 @@ class Source(Section):
     """An SQLAlchemy URL."""
     query: Filled | None = None
     """The SELECT statement to run there."""
+    frame: Filled | None = None
+    """The name of a table that is passed from Python."""
     folder: Filled | None = None
     """What a relative path starts from; by default the folder of the config that holds it."""
     rename: dict[str, Name] = {}
@@ -100,11 +102,11 @@ class Source(Section):
         return text
 
     @model_validator(mode="after")
-    def _file_or_database(self) -> Self:
-        if (self.path is None) == (self.url is None) or (self.url is None) != (self.query is None):
-            raise ValueError("needs either `path`, or both `url` and `query`")
-        if self.url and (stray := _FILE_KEYS & self.model_fields_set):
-            raise ValueError(f"is a database, so it takes no `{min(stray)}`")
+    def _has_one_origin(self) -> Self:
+        if [self.path, self.url, self.frame].count(None) != 2 or (self.url is None) != (self.query is None):
+            raise ValueError("needs either `path`, or both `url` and `query`, or `frame`")
+        if self.path is None and (stray := _FILE_KEYS & self.model_fields_set):
+            raise ValueError(f"is a {'database' if self.url else 'frame'}, so it takes no `{min(stray)}`")
         return self
 
 

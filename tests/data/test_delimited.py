@@ -93,7 +93,8 @@ def test_another_encoding_must_be_named(project, encoding):
         ('1,2,"22,5",x', "same decimal mark"),
         ("1,2", 'column "B" must not be missing (1 of 2,001 rows)\n  line 1503'),
         (",,,note only", "must not be missing"),
-        ("y,A,B,note", "line 1503   A"),
+        ("y,A,B,note", "a second header stands among the rows (1 of 2,001 rows)\n  line 1503"),
+        ("y,B,A,note", "line 1503 is a second header"),
         (b"1,2,3,\xe9", "line 1503 is not UTF-8"),
     ],
 )

@@ -14,12 +14,13 @@ VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 @dataclass
 class Environment:
-    """Remembers the values that it gave out, to take them out again of what drivers say."""
+    """Gives out the values of variables, and remembers them so that they can be taken out of what drivers say."""
 
     error: Callable[[str], ConfigError]
     given: dict[str, str] = field(default_factory=dict)
 
     def value(self, name: str) -> str:
+        """Return a variable's value, which must not be empty."""
         value = os.environ.get(name)
         if not value:
             raise self.error(
@@ -31,6 +32,7 @@ class Environment:
         return value
 
     def expand(self, text: str) -> str:
+        """Return a path or URL with its variables filled in."""
         login = re.search(r"://([^/]*)@", text)
 
         def replace(found: re.Match[str]) -> str:
@@ -42,12 +44,3 @@ class Environment:
         expanded = VARIABLE.sub(replace, text)
         conceal_url(expanded)
         return expanded
-
-
-def scrub(text: str, given: dict[str, str]) -> str:
-    for value in sorted(given, key=len, reverse=True):
-        for spelling in {value, quote(value, safe="")}:
-            text = (
-                re.sub(rf"(?<![^\W_]){re.escape(spelling)}(?![^\W_])", given[value], text) if len(value) > 2 else text
-            )
-    return text

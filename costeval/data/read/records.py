@@ -3,24 +3,54 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from costeval.arrays import Integers
+from costeval.arrays import Integers, Mask
+from costeval.data.model.line_count import LineCount
+from costeval.data.read.text import MOST_ROW_BYTES, row_too_long
 from costeval.errors import DataError
 
-MOST_RECORD_BYTES = 16 << 20
-_QUOTE, _CR, _LF = b'"\r\n'
+QUOTE, CR, LF = b'"\r\n'
+BLANK_BYTES = b" \t\r\n\x1a\0"
+Text = bytes | bytearray
+
+
+class Quotes(NamedTuple):
+    """Where quoted fields open and close. The last may be left open."""
+
+    opens: Integers
+    closes: Integers
+    padding: Integers
+    """Where the spaces stand that come before an opening quote."""
+
+    def outside(self, offsets: Integers) -> Mask:
+        """Return which of these offsets are in no quoted field."""
+        return np.searchsorted(self.opens, offsets) == np.searchsorted(self.closes, offsets)
+
+
 _NOWHERE = np.empty(0, np.int64)
-_NO_QUOTES = _NOWHERE, _NOWHERE, _NOWHERE
+_NO_QUOTES = Quotes(_NOWHERE, _NOWHERE, _NOWHERE)
 
 
 class Block(NamedTuple):
-    text: bytes
+    """Some whole records."""
+
+    text: Text
     first_line: int
-    line_count: int
-    ignored: tuple[str, ...] = ()
+    lines: int
+    notes: tuple[str, ...] = ()
+    """The lines that follow the file's last record, blank ones aside."""
+    around: LineCount = LineCount()
+    """The lines before the file's first record or after its last, which are counted with this block."""
+
+
+class Records(NamedTuple):
+    starts: Integers
+    """The offset at which each record starts, with the block's end after them."""
+    lines: Integers
+    """The line on which each starts."""
 
 
 @dataclass(frozen=True)
@@ -30,63 +60,88 @@ class Dialect:
     skip_footer: int = 0
     has_notes: bool = True
     """False for a single column, where a line with no delimiter is just a row."""
+    joins_blanks: bool = False
+    """Whether a run of spaces and tabs is one delimiter."""
 
     def blocks(self, read_into: Callable[[memoryview], int], size: int, first_line: int) -> Iterator[Block]:
-        carried = b""
+        """Yield the rest of a stream in blocks of about `size` bytes."""
+        carried: Text = b""
         while True:
-            text: Any = bytearray(len(carried) + size)  # it is filled and cut in place, never copied
+            # It is filled and cut in place, never copied. It doubles when much is carried, or time would be quadratic.
+            text = bytearray(len(carried) + max(size, len(carried)))
             text[: len(carried)] = carried
             with memoryview(text) as whole, whole[len(carried) :] as free:
                 fresh = read_into(free)
             del text[len(carried) + fresh :]
-            # Whatever might turn out to be the footer is carried along until the file ends.
-            end, footer = self._body_end(text, _last_line_end(text, len(text) - 1) if fresh else len(text))
-            is_plain = self._ends_unquoted(text, end) and not _has_padded_quotes(text, end)
-            opens, closes, spaces = _NO_QUOTES if is_plain else self.quoted(text, end, first_line)
-            if len(opens) > len(closes):
-                if not fresh or end - opens[-1] > MOST_RECORD_BYTES:
-                    raise self._unclosed(text, opens[-1], first_line)
-                end = _last_line_end(text, opens[-1])
-                while (inside := np.searchsorted(opens, end) - 1) >= 0 and closes[inside] >= end:
-                    end = _last_line_end(text, opens[inside])
+            if self.joins_blanks:
+                text = text.replace(b"\t", b" ")
+            end, notes, padding = self._cut(text, first_line, is_last=not fresh)
             carried = text[end:]
-            if len(carried) > 2 * MOST_RECORD_BYTES + size:
-                raise DataError(f"{self.label}: no row ends in the 32 MB after line {first_line}. Check `delimiter`.")
-            if end or not fresh:
-                count = _count_line_ends(text, end) + (end > 0 and text[end - 1] not in b"\r\n")
-                del text[end:]
-                if len(spaces):  # the parser takes a quote as a quote only at the very start of a field
-                    text = np.delete(np.frombuffer(text, np.uint8), spaces[spaces < end]).tobytes()
-                yield Block(text, first_line, count, () if fresh else footer)
-                first_line += count
+            del text[end:]
+            block = Block(text, first_line, _count_lines(text))
+            self._refuse_long_rows(block, carried)
+            if len(padding):  # the parser takes a quote as a quote only at the very start of a field
+                block = block._replace(text=np.delete(np.frombuffer(text, np.uint8), padding[padding < end]).tobytes())
             if not fresh:
+                after = LineCount(blanks=_count_lines(carried) - len(notes), notes=len(notes))
+                yield block._replace(notes=notes, around=after)
                 return
+            if end:
+                yield block
+                first_line += block.lines
 
-    def _body_end(self, text: bytes, end: int) -> tuple[int, tuple[str, ...]]:
-        """Where the rows end, if the file ends at `end`, and the lines after that."""
-        footer: list[str] = []
+    def _cut(self, text: Text, first_line: int, is_last: bool) -> tuple[int, tuple[str, ...], Integers]:
+        """Return where the last whole record ends, the notes after it, and the spaces before quoted fields."""
+        lines_end = len(text) if is_last else _line_start(text, len(text) - 1)
+        end, notes = self._body_end(text, lines_end)
+        if not notes and not is_last:  # only what might turn out to be the footer is carried along until the file ends
+            end = lines_end
+        is_plain = self._ends_unquoted(text, end) and not _has_padded_quotes(text, end)
+        opens, closes, padding = _NO_QUOTES if is_plain else self.quotes(text, end, first_line)
+        if len(opens) > len(closes):
+            if is_last or end - opens[-1] > MOST_ROW_BYTES:
+                raise self._unclosed(text, opens[-1], first_line)
+            end = _line_start(text, opens[-1])
+            while (inside := np.searchsorted(opens, end) - 1) >= 0 and closes[inside] >= end:
+                end = _line_start(text, opens[inside])
+        return end, notes, padding
+
+    def _refuse_long_rows(self, block: Block, carried: Text) -> None:
+        if len(block.text) > MOST_ROW_BYTES:
+            starts, lines = self.records(block)
+            if (too_long := np.diff(starts) > MOST_ROW_BYTES).any():
+                raise row_too_long(self.label, lines[too_long.argmax()])
+        if len(carried) > 4 * MOST_ROW_BYTES:
+            raise row_too_long(self.label, block.first_line + block.lines)
+
+    def _body_end(self, text: Text, end: int) -> tuple[int, tuple[str, ...]]:
+        """Return where the rows end, if the file ends at `end`, and the lines after that which are not blank."""
+        notes: list[str] = []
         while end:
-            start = _last_line_end(text, end - 1 - (text[max(end - 2, 0) : end] == b"\r\n"))
+            start = _line_start(text, end - 1)
             line = text[start:end].strip()
-            if not self.is_blank(line):
-                is_note = (
-                    not re.search(rb"\d", line) and self.delimiter.encode() not in line and line.count(b'"') % 2 == 0
-                )
-                if len(footer) >= self.skip_footer and not (is_note and self.has_notes):
-                    break
-                footer.insert(0, line.decode(errors="replace"))
-            elif len(footer) > 1000:
+            if len(line) > MOST_ROW_BYTES:
                 break
+            if not self.is_blank(line):
+                if len(notes) >= self.skip_footer and not self._is_note(line):
+                    break
+                notes.append(line.decode(errors="replace"))
+            elif len(notes) > 1000:
+                break
+            else:
+                start = _before_copies(text, start, end)
             end = start
-        return end, tuple(footer)
+        return end, tuple(reversed(notes))
 
-    def is_blank(self, record: bytes) -> bool:
-        return (
-            not record.replace(b'""', b"").replace(b"\xc2\xa0", b"").strip(b" \t\r\n\x1a\0" + self.delimiter.encode())
-        )
+    def _is_note(self, line: Text) -> bool:
+        has_fields = self.delimiter.encode() in line or line.count(b'"') % 2 == 1
+        return self.has_notes and not has_fields and not re.search(rb"\d", line)
 
-    def _ends_unquoted(self, text: bytes, end: int) -> bool:
-        """Whether the last quotes alone prove it, which spares the one thread that cuts the file a look at them all.
+    def is_blank(self, record: Text) -> bool:
+        return not record.replace(b'""', b"").replace(b"\xc2\xa0", b"").strip(BLANK_BYTES + self.delimiter.encode())
+
+    def _ends_unquoted(self, text: Text, end: int) -> bool:
+        """Return whether the last quotes alone prove it, which spares the thread that cuts the file a look at all.
 
         An even run of quotes changes nothing. An odd run that cannot start a field either closes one or is just text.
         """
@@ -94,84 +149,104 @@ class Dialect:
             if (last := text.rfind(b'"', 0, end)) < 0:
                 return True
             end = last
-            while end and text[end - 1] == _QUOTE:
+            while end and text[end - 1] == QUOTE:
                 end -= 1
             if (last - end) % 2 == 0:
                 return end > 0 and text[end - 1] not in b"\r\n " + self.delimiter.encode()
         return False
 
-    def quoted(self, text: bytes, end: int, first_line: int) -> tuple[Integers, Integers, Integers]:
-        """Where quoted fields open and close, and the spaces that stand before them. The last may be left open."""
+    def quotes(self, text: Text, end: int, first_line: int) -> Quotes:
+        """Return the quoted fields in the text up to `end`."""
         if text.find(b'"', 0, end) < 0:
             return _NO_QUOTES
         data = np.frombuffer(text, np.uint8, end)
-        quotes = np.flatnonzero(data == _QUOTE)
+        quotes = np.flatnonzero(data == QUOTE)
         opens, closes = quotes[::2], quotes[1::2]
         borders = np.zeros(256, bool)
-        borders[[_QUOTE, _CR, _LF, ord(self.delimiter)]] = True
+        borders[[QUOTE, CR, LF, ord(self.delimiter)]] = True
         if borders[data.take(opens - 1, mode="clip")].all() and borders[data.take(closes + 1, mode="clip")].all():
-            return opens, closes, _NOWHERE
-        return self._quoted_irregularly(text[:end], first_line)
+            return Quotes(opens, closes, _NOWHERE)
+        return self._irregular_quotes(text[:end], first_line)
 
-    def _quoted_irregularly(self, text: bytes, first_line: int) -> tuple[Integers, Integers, Integers]:
-        """A quote inside a field (5" pipe) is just a character, and spaces may stand around a quoted field."""
+    def _irregular_quotes(self, text: Text, first_line: int) -> Quotes:
+        """Return the quoted fields where a quote inside a field (5" pipe) is text, or spaces stand around a field."""
         delimiter = re.escape(self.delimiter.encode())
-        padding = b"" if self.delimiter == " " else b" *"
-        field = re.compile(rb'(?<![^%s\r\n])%s(")(?:[^"]++|"")*+(")?' % (delimiter, padding))
+        spaces = b"" if self.delimiter == " " else b" *"
+        field = re.compile(rb'(?<![^%s\r\n])%s(")(?:[^"]++|"")*+(")?' % (delimiter, spaces))
         border = re.compile(rb"[ \t]*(?:%s|[\r\n]|\Z)" % delimiter)
-        opens, closes, spaces = list[int](), list[int](), list[int]()
+        opens, closes, padding = list[int](), list[int](), list[int]()
         for found in field.finditer(text):
             opens.append(found.start(1))
-            spaces += range(found.start(), found.start(1))
+            padding += range(found.start(), found.start(1))
             if found[2]:
                 closes.append(found.start(2))
                 if not border.match(text, found.end()) and re.search(rb"[\r\n]", found[0]):
                     raise self._unclosed(text, found.start(1), first_line)  # it ran on into another row's quote
-        return np.array(opens, np.int64), np.array(closes, np.int64), np.array(spaces, np.int64)
+        return Quotes(np.array(opens, np.int64), np.array(closes, np.int64), np.array(padding, np.int64))
 
-    def _unclosed(self, text: bytes, where: int, first_line: int) -> DataError:
+    def _unclosed(self, text: Text, where: int, first_line: int) -> DataError:
         line = first_line + _count_line_ends(text, where)
         return DataError(
             f"{self.label}: the quote that opens on line {line} is never closed, and would swallow later rows.\n"
             'Close it, or write a quote that belongs to the text as "" inside a quoted field.'
         )
 
-    def records(self, block: Block) -> tuple[Integers, Integers]:
-        """The offset at which each record starts, with the block's end after them, and each record's first line."""
+    def records(self, block: Block) -> Records:
+        """Return where each of a block's records starts."""
         size = len(block.text)
-        ends = np.flatnonzero(_line_ends(block.text, size))
-        opens, closes, _ = self.quoted(block.text, size, block.first_line)
-        outside = np.flatnonzero((np.searchsorted(opens, ends) == np.searchsorted(closes, ends)) & (ends < size - 1))
-        return np.r_[0, ends[outside] + 1, size], block.first_line + np.r_[0, outside + 1]
+        ends = np.flatnonzero(_line_ends(block.text, 0, size))
+        outside = np.flatnonzero(self.quotes(block.text, size, block.first_line).outside(ends) & (ends < size - 1))
+        return Records(np.r_[0, ends[outside] + 1, size], block.first_line + np.r_[0, outside + 1])
 
 
-def _has_padded_quotes(text: bytes, end: int) -> bool:
-    if text.find(b" ", 0, end) < 0 or text.find(b'"', 0, end) < 0:
+def _has_padded_quotes(text: Text, end: int) -> bool:
+    if text.find(b'"', 0, end) < 0 or text.find(b" ", 0, end) < 0:
         return False
     pairs = (np.frombuffer(text, "<u2", (end - start) // 2, start) for start in (0, 1))  # quicker than bytes.find
     return any((pair == int.from_bytes(b' "', "little")).any() for pair in pairs)
 
 
-def _last_line_end(text: bytes, before: int) -> int:
-    """The start of the line that the byte at `before` is on."""
-    before = max(before, 0)
-    before -= before > 0 and text[before - 1 : before + 1] == b"\r\n"
-    feed = text.rfind(b"\n", 0, before)
-    return max(feed, text.rfind(b"\r", feed + 1, before)) + 1
+def _line_start(text: Text, offset: int) -> int:
+    """Return the start of the line that the byte at `offset` is on."""
+    offset = max(offset, 0)
+    if offset and text[offset - 1 : offset + 1] == b"\r\n":
+        offset -= 1
+    near = max(offset - 4096, 0)  # where lines end in CR alone, a search for LF would run through the whole text
+    if (found := max(text.rfind(b"\n", near, offset), text.rfind(b"\r", near, offset))) >= 0:
+        return found + 1
+    feed = text.rfind(b"\n", 0, near)
+    return max(feed, text.rfind(b"\r", feed + 1, near)) + 1
 
 
-def _line_ends(text: bytes, end: int, start: int = 0) -> Any:
+def _before_copies(text: Text, start: int, end: int) -> int:
+    """Return where the run of lines starts that are the same as this one. A file may end in millions of blank ones."""
+    copies = 1
+    while copies:
+        run = text[start:end] * copies
+        if text.endswith(run, 0, start) and _line_start(text, start - len(run)) == start - len(run):
+            start, end, copies = start - len(run), end - len(run), 2 * copies
+        else:
+            copies //= 2
+    return start
+
+
+def _line_ends(text: Text, start: int, end: int) -> Mask:
+    """Return which bytes of a stretch of the text end a line."""
     data = np.frombuffer(text, np.uint8, end - start, start)
-    ends = data == _LF
+    ends = data == LF
     if text.find(b"\r", start, end) >= 0:
-        alone = data == _CR
+        alone = data == CR
         alone[:-1] &= ~ends[1:]
         alone[-1] &= text[end : end + 1] != b"\n"
         ends |= alone
     return ends
 
 
-def _count_line_ends(text: bytes, end: int) -> int:
-    """In stretches that fit the processor's cache."""
-    starts = range(0, end, 1 << 19)
-    return sum(int(np.count_nonzero(_line_ends(text, min(start + starts.step, end), start))) for start in starts)
+def _count_line_ends(text: Text, end: int) -> int:
+    starts = range(0, end, 1 << 19)  # in stretches that fit the processor's cache
+    return sum(int(np.count_nonzero(_line_ends(text, start, min(start + starts.step, end)))) for start in starts)
+
+
+def _count_lines(text: Text) -> int:
+    is_unended = bool(text) and text[-1] not in b"\r\n"
+    return _count_line_ends(text, len(text)) + is_unended
