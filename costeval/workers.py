@@ -2,17 +2,15 @@
 
 import os
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
-from types import SimpleNamespace
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController
+from costeval.tuning import keep_freed_pages
+from costeval.tuning import one_blas_thread as one_blas_thread
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -28,6 +26,7 @@ class Workers:
     remote: bool = False
 
     def map(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+        """Yield the function's result for each item, in order."""
         submit = self.prepare(function)
         waiting: deque[Future[Outcome]] = deque()
         try:
@@ -42,33 +41,13 @@ class Workers:
                 future.cancel()
 
 
-_native_pools = cache(ThreadpoolController)
-_users = SimpleNamespace(lock=threading.Lock(), count=0, limits=None)
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """BLAS adds in another order on more threads, and its threads would fight the workers for the cores."""
-    with _users.lock:  # the setting is the whole process's, so the first to come sets it and the last restores it
-        if not _users.count:
-            _users.limits = _native_pools().limit(limits=1, user_api="blas")
-        _users.count += 1
-    try:
-        yield
-    finally:
-        with _users.lock:
-            _users.count -= 1
-            if not _users.count:
-                _users.limits.restore_original_limits()
-
-
 @contextmanager
 def threads(count: int | None = None) -> Iterator[Workers]:
-    """By default one thread a core, up to 8: each holds a part, so memory follows their number."""
+    """Give a pool of threads: by default one a core, up to 8, since each holds a part and so takes memory."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     count = count or min(cores, 8)
     pool = ThreadPoolExecutor(count, "costeval")
-    bytes(31 << 20)  # glibc keeps freed blocks up to the largest it has seen, so parts then reuse each other's pages
+    keep_freed_pages()
     with one_blas_thread():
         try:
             yield Workers(lambda function: lambda item: pool.submit(function, item), count)

@@ -8,18 +8,21 @@ from costeval.runs.diff.attribution import CAUSES
 from costeval.runs.diff.explain import Diff
 
 
-def show_verification(folder: str, found: Verification) -> int:
-    """Gives the exit code."""
+def show_verification(path: str, found: Verification) -> int:
+    """Print what `verify` found, and return the exit code."""
     terminal.say(*found.confirmed)
     if found.differences:
-        terminal.say(*found.differences, f"{folder} DIFFERS from what was recorded.")
+        terminal.say(*found.unsigned, *found.differences, f"{path} DIFFERS from what was recorded.")
+        return 1
+    terminal.warn(*(line for reason in found.unchecked for line in reason.splitlines()))
+    if found.unsigned:
+        terminal.say(*found.unsigned, f"{path} FAILS on its sign-off.")
         return 1
     if found.unchecked:
-        terminal.warn(
-            *(line for reason in found.unchecked for line in reason.splitlines()), f"{folder} cannot be checked."
-        )
+        terminal.warn(f"{path} cannot be checked.")
         return 3
-    terminal.say(f"{folder} is verified.")
+    source = "from the inputs" if found.worked_from == "inputs" else "only from the ledger"
+    terminal.say(f"{path} is verified. Its figures came {source}.")
     return 0
 
 
@@ -28,6 +31,7 @@ def _signed(text: str) -> str:
 
 
 def show_diff(found: Diff) -> None:
+    """Print what changed between two runs, and why the totals moved."""
     for name, side in (("Old", found["old"]), ("New", found["new"])):
         terminal.say(f"{name}: {side['run']}, {side['rows']['scored']:,} of {side['rows']['read']:,} rows scored")
     terminal.say("", *(found["changes"] or ["The settings, inputs and window are the same."]))

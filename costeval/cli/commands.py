@@ -1,17 +1,16 @@
 """The command line. Each command imports what it needs when it is run, so that help is quick."""
 
-import gc
 import os
 import shlex
 import signal
 import sys
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from costeval import tuning
 from costeval.cli.failures import Stopped, guarded, stop
 from costeval.version import __version__
 
@@ -28,6 +27,7 @@ AsOf = Annotated[
 Threads = Annotated[
     int | None, typer.Option(min=1, max=1024, metavar="N", help="Threads. Default: one a core, up to 8.")
 ]
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, such as reports/NAME/latest.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Score on this Dask cluster.")]
 
 
@@ -61,9 +61,9 @@ def run(
     scheduler: Scheduler = None,
 ) -> None:
     """Evaluate each config, and write its run folder."""
-    from costeval.cli.batch import ConfigRunner
+    from costeval.cli.batch import Batch, Runner
 
-    raise typer.Exit(ConfigRunner(overrides or [], as_of, workers, scheduler).run(configs, out, json))
+    raise typer.Exit(Runner(Batch(configs, overrides or [], as_of, workers, scheduler), out, json).run())
 
 
 @app.command()
@@ -75,9 +75,9 @@ def check(
     scheduler: Scheduler = None,
 ) -> None:
     """Validate each config and its data. Nothing is written."""
-    from costeval.cli.batch import ConfigRunner
+    from costeval.cli.batch import Batch, check
 
-    raise typer.Exit(ConfigRunner(overrides or [], as_of, workers, scheduler).check(configs))
+    raise typer.Exit(check(Batch(configs, overrides or [], as_of, workers, scheduler)))
 
 
 @app.command()
@@ -97,17 +97,61 @@ def init(
 
 
 @app.command()
+def sign(
+    folder: RunFolder,
+    by: Annotated[str, typer.Option(metavar="NAME", help="Who decides.")],
+    role: Annotated[str, typer.Option(metavar="TEXT", help="In what capacity.")] = "",
+    reject: Annotated[bool, typer.Option("--reject", help="Reject the run, rather than approve it.")] = False,
+    comment: Annotated[str, typer.Option(metavar="TEXT", help="The reason, or any conditions.")] = "",
+    key: Annotated[Path | None, typer.Option(metavar="FILE", help="Sign it with this OpenSSH key.")] = None,
+) -> None:
+    """Record an approval or a rejection, beside the run."""
+    from costeval.cli import terminal
+    from costeval.runs.store.decisions import decide
+    from costeval.runs.store.folder import Run
+    from costeval.runs.store.overview import refresh_pages_about
+    from costeval.runs.verify.sign_off import describe
+
+    run = Run.at(folder)
+    decision = decide(run, by, role, comment, reject, key)
+    refresh_pages_about(run)
+    terminal.say(f"Run {run.id}, digest sha256:{run.digest}", describe(decision, "signed" if key else "unsigned"))
+    terminal.warn(f"Wrote {decision.path}")
+
+
+@app.command()
+def pack(
+    folder: RunFolder,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: named after the run.")] = None,
+) -> None:
+    """Write one zip of a run and its decisions."""
+    from costeval.cli import terminal
+    from costeval.runs.store.folder import Run
+    from costeval.runs.store.packing import pack
+
+    run = Run.at(folder)
+    terminal.say(str(pack(run, out)))
+    terminal.warn(f"Digest sha256:{run.digest}")
+
+
+@app.command()
 def verify(
-    folder: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, such as reports/NAME/latest.")],
+    path: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, or a zip from `costeval pack`.")],
     inputs: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the config's folder is now.")] = None,
     connect: Annotated[bool, typer.Option("--connect", help="Contact the databases and URLs that it names.")] = False,
+    digest: Annotated[str | None, typer.Option(metavar="SHA256", help="The digest that the run must have.")] = None,
+    signers: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="OpenSSH's allowed signers, one of whom must have approved it.")
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Do not let the ledger stand in for the inputs.")] = False,
     workers: Threads = None,
 ) -> None:
-    """Check a run's files and inputs, and work its figures out again."""
+    """Check a run's files, decisions and inputs, and work its figures out again."""
     from costeval.cli.audit import show_verification
-    from costeval.pipeline.verify import verify
+    from costeval.pipeline.verify import Demands, verify
 
-    raise typer.Exit(show_verification(str(folder), verify(folder, inputs, connect, workers)))
+    found = verify(path, inputs, connect, workers, Demands(digest, signers, strict))
+    raise typer.Exit(show_verification(str(path), found))
 
 
 @app.command()
@@ -132,34 +176,32 @@ def diff(
         show_diff(found)
 
 
-def _dispatch(arguments: Sequence[str] | None) -> int:
+def _dispatch(arguments: Sequence[str] | None) -> None:
     try:
         app(arguments, prog_name="costeval")
     except SystemExit as end:
         if isinstance(end.__context__, BrokenPipeError):  # Typer would exit 1, like a failed gate
             raise end.__context__ from None
-        return int(end.code or 0)
-    return 0
+        raise
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    # The libraries make a million objects that live to the end. Looking through them for garbage, and starting BLAS
-    # threads that costeval never uses, would take a fifth of a small run.
-    gc.set_threshold(200_000, 5, 50)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "-1")  # Arrow would hand back memory that the next part needs again
+    """Run the command line, and exit with one of the documented codes."""
+    tuning.start_command()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        code = guarded(partial(_dispatch, arguments)).code
+        code = guarded(lambda: _dispatch(arguments))
+    except SystemExit as end:
+        code = int(end.code or 0)
     except Stopped as stopped:
-        os._exit(stopped.args[0])  # without waiting for the workers, which hold nothing that outlives them
+        os._exit(stopped.exit_code)  # without waiting for the workers, which hold nothing that outlives them
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
         except OSError:  # Python would try again on its way out, and exit 120
             os._exit(4)
-    gc.freeze()
+    tuning.end_command()
     sys.exit(code)

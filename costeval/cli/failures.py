@@ -4,53 +4,64 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
 
 from costeval.errors import CostevalError, RunError
 
 
-class Exit(NamedTuple):
-    code: int
-    message: str = ""
-
-
 class Stopped(BaseException):
-    """By Ctrl-C or SIGTERM. It unwinds the run, so that what was half written is removed."""
+    """Raised by Ctrl-C or SIGTERM. It unwinds the run, so that what was half written is removed."""
+
+    def __init__(self, signal_number: int) -> None:
+        self.exit_code = 128 + signal_number
+
+
+class Unexpected(RunError):
+    """A bug. Its message may hold anything, so only its `kind` is fit to be kept or sent."""
+
+    def __init__(self, error: Exception) -> None:
+        self.kind = f"costeval failed on something that it should have handled: {type(error).__name__}"
+        super().__init__(f"{self.kind}: {error}\nPlease report this. COSTEVAL_DEBUG=1 shows where it happened.")
 
 
 _signals: list[int] = []
 
 
 def stop(number: int, frame: object) -> None:
+    """Handle a signal."""
     _signals.append(number)
-    raise Stopped(128 + number)
+    raise Stopped(number)
 
 
-def _unless_stopped(work: Callable[[], int]) -> int:
-    """A signal can arrive inside a library that swallows the exception, or wraps it in one of its own."""
+def failure_of(work: Callable[[], object]) -> CostevalError | None:
+    """Do the work, and return whatever went wrong as one of costeval's errors."""
     try:
-        return work()
-    finally:
-        if _signals:
-            raise Stopped(128 + _signals[0])
-
-
-def guarded(work: Callable[[], int]) -> Exit:
-    try:
-        return Exit(_unless_stopped(work))
+        try:
+            work()
+        finally:
+            if _signals:  # a library may have swallowed the exception, or wrapped it in one of its own
+                raise Stopped(_signals[0])
     except CostevalError as error:
-        failure = error
+        return error
     except MemoryError:
-        failure = RunError("There is not enough memory. Try fewer --workers.")
+        return RunError("There is not enough memory. Try fewer --workers.")
     except OSError as error:
-        failure = RunError(f"{error.filename or 'Input or output failed'}: {error.strerror or error}.")
+        return RunError(f"{error.filename or 'Input or output failed'}: {error.strerror or error}.")
     except Exception as error:
         if os.environ.get("COSTEVAL_DEBUG"):
             raise
-        failure = RunError(
-            f"costeval failed on something that it should have handled: {type(error).__name__}: {error}\n"
-            "Please report this. COSTEVAL_DEBUG=1 shows where it happened."
-        )
-    with suppress(OSError):  # the log may be on the disk that is full
-        print(failure, file=sys.stderr)
-    return Exit(failure.exit_code, str(failure))
+        return Unexpected(error)
+    return None
+
+
+def complain(message: str) -> None:
+    """Print an error, if that can be done: the log may be on the disk that is full."""
+    with suppress(OSError):
+        print(message, file=sys.stderr)
+
+
+def guarded(work: Callable[[], object]) -> int:
+    """Do the work, and return 0, or else print what went wrong and return its exit code."""
+    if failure := failure_of(work):
+        complain(str(failure))
+        return failure.exit_code
+    return 0

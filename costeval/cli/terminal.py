@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from costeval.analysis.lookup import basis_of, digits_of, ranking_of
+from costeval.analysis.lookup import basis_of, digits_of, findings_of, ranking_of
 from costeval.analysis.results import Results
-from costeval.analysis.results.gates import GateOutcome
+from costeval.analysis.results.gates import GateOutcome, has_warned
 from costeval.errors import printable
 from costeval.figures import figure
 
@@ -21,17 +21,17 @@ _QUIET_SECONDS = 1.0
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        """Rich would exit 1, like a failed gate, and end the batch."""
+        """Raise, where Rich would exit 1, like a failed gate, and end the batch."""
         raise BrokenPipeError(errno.EPIPE, "Broken pipe")
 
 
 def text(words: str, style: str = "") -> Text:
-    """Users' words, which the terminal is to show and not obey."""
+    """Return users' words in a form that the terminal will show and not obey."""
     return Text(printable(words), style)
 
 
 def show(*things: Table | Text, stderr: bool = False) -> None:
-    """In a log, lines are not wrapped; in a terminal, a table is never squeezed until its figures are cut."""
+    """Print tables and text. In a log no line is wrapped, and a table is never squeezed until a figure is cut."""
     console = _Console(highlight=False, stderr=stderr)
     for thing in things:
         if isinstance(thing, Table):
@@ -46,7 +46,7 @@ def plain_table() -> Table:
 
 
 def show_table(headings: Sequence[str], lines: Iterable[Sequence[str]], left: int, stderr: bool = False) -> None:
-    """The first `left` columns are words, and the rest figures."""
+    """Print a table whose first `left` columns are words, and the rest figures."""
     table = plain_table()
     for index, heading in enumerate(headings):
         table.add_column(heading, justify="left" if index < left else "right")
@@ -56,6 +56,7 @@ def show_table(headings: Sequence[str], lines: Iterable[Sequence[str]], left: in
 
 
 def ranking_table(results: Results) -> Table:
+    """Return each model's rank, and its value under every measure."""
     table = plain_table()
     table.add_column("Rank", justify="right")
     table.add_column("Model")
@@ -67,36 +68,50 @@ def ranking_table(results: Results) -> Table:
         cells.append({score["model"]: figure(score["value"], digits) for score in ranking_of(results, info["name"])})
     for score in ranking_of(results):
         model = score["model"]
-        table.add_row(
-            str(score["rank"]), text(model), *(own[model] for own in cells), style="bold" * (score["rank"] == 1)
-        )
+        style = "bold" if score["rank"] == 1 else ""
+        table.add_row(str(score["rank"]), text(model), *(own[model] for own in cells), style=style)
     return table
 
 
 def show_run(title: str, results: Results, gates: list[GateOutcome]) -> None:
+    """Print the ranking, the doubts, the rest of the verdict, and the gates."""
     rows, blank = results["rows"], Text()
     counts = f"{rows['scored']:,} of {rows['read']:,} rows scored; error = {results['error']}"
-    show(text(title, "bold"), text(counts, "dim"), blank, ranking_table(results), blank, *map(text, results["verdict"]))
-    show(*(text(gate_line(gate), "green" if gate["passed"] else "red") for gate in gates))
+    show(text(title, "bold"), text(counts, "dim"), blank, ranking_table(results), blank)
+    if doubts := results.get("doubts"):
+        show(*(text(f"Doubt: {doubt['words']}", "yellow") for doubt in doubts), blank)
+    show(*map(text, findings_of(results)))
+    for gate in gates:
+        show(text(gate_line(gate), "green" if gate["passed"] else "yellow" if has_warned(gate) else "red"))
 
 
 def gate_line(gate: GateOutcome) -> str:
-    return f"Gate {gate['check']} {'passed' if gate['passed'] else 'FAILED'}: {gate['words']}"
+    """Return a gate's outcome as a sentence."""
+    outcome = "passed" if gate["passed"] else "WARNED" if has_warned(gate) else "FAILED"
+    return f"Gate {gate['check']} {outcome}: {gate['words']}"
 
 
 def say(*lines: str) -> None:
+    """Print lines to stdout."""
     for line in lines:
         print(printable(line), flush=True)
 
 
 def warn(*lines: str) -> None:
+    """Print lines to stderr."""
     for line in lines:
         print(printable(line), file=sys.stderr)
 
 
+def write_bytes(content: bytes) -> None:
+    """Write to stdout as it is, whatever the console's encoding."""
+    sys.stdout.buffer.write(content)
+    sys.stdout.flush()
+
+
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
-    """Shown only on a terminal, and only once the work has proved to be long."""
+    """Give a function that moves a bar, which shows only on a terminal and once the work has proved to be long."""
     if not sys.stderr.isatty():
         yield lambda share: None
         return

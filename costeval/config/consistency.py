@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from costeval.config.document import Keys
 from costeval.config.fit_rules import fit_problems
 from costeval.config.forecast_rules import backtest_problems, quantile_problems
+from costeval.config.gates import gate_problems
 from costeval.config.model_rules import Problems, model_mentions, model_problems
 from costeval.config.settings import Settings
 from costeval.errors import listing, suggest
@@ -17,6 +18,7 @@ def problems(settings: Settings) -> Problems:
         yield from check(settings)
     if not any(model.names_from for model in settings.models):
         yield from unknown_models(settings, [model.label for model in settings.models])
+    yield from gate_problems(settings)
 
 
 def is_folder_name(name: str) -> bool:

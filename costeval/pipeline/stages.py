@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 from typing import Any, Literal
@@ -85,20 +85,30 @@ def _run(catalog: Catalog, options: Options, here: Workers, there: Workers | Non
         record = inputs.record(catalog, counts, digests.result())
     inputs.refuse_changed(catalog)
     roles = {source.index: source.role for source in catalog.sources[1:] if source is not catalog.history}
-    sample, costliest = excerpts_of(sums)
     schema = catalog.main.recipe.checks
-    tallied = Tallied(job, sums, counts, roles)
-    results = analyse(tallied)
-    return Outcome(
-        config=catalog.config,
-        plan=plan,
-        results=results,
-        as_of=options.as_of,
+    outcome = outcome_of(catalog.config, Tallied(job, sums, counts, roles))
+    return replace(
+        outcome,
         inputs=record,
         notes=[*notes_on(plan, sums, counts, record), *flow.notes],
-        checks=[*checks_on(plan, sample, schema.words() if schema else []), *flow.checks],
+        checks=[*checks_on(plan, outcome.sample, schema.words() if schema else []), *flow.checks],
+        ledger=ledger,
+    )
+
+
+def outcome_of(config: Config, tallied: Tallied) -> Outcome:
+    """Return all that follows from the tally, whether its rows came from the inputs or from a ledger."""
+    results = analyse(tallied)
+    sample, costliest = excerpts_of(tallied.sums)
+    return Outcome(
+        config=config,
+        plan=tallied.plan,
+        results=results,
+        as_of=tallied.plan.as_of,
+        inputs=[],
+        notes=[],
+        checks=[],
         sample=sample,
         costliest=costliest,
-        ledger=ledger,
         distributions=report_distributions(tallied, results),
     )

@@ -1,144 +1,168 @@
-"""`costeval verify`: the checksums, the inputs, and then every figure worked out again."""
+"""`costeval verify`: the checksums, the decisions, the inputs, and then every figure worked out again."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import islice, zip_longest
+from itertools import islice
 from pathlib import Path
+from typing import Literal
 
-import pyarrow.parquet as pq
-
-from costeval.analysis.analyse import analyse
 from costeval.analysis.outcome import Outcome
-from costeval.analysis.tallied import Tallied
-from costeval.config.load import Config
-from costeval.data.model.row_counts import RowCounts
-from costeval.errors import CostevalError, DataError
-from costeval.pipeline.stages import Options, prepare, run_stages
+from costeval.errors import ConfigError, CostevalError, DataError, RunError, printable
+from costeval.pipeline.recompute import MOST_DIFFERENCES, against_inputs, against_ledger
+from costeval.pipeline.stages import Options, run_stages
 from costeval.runs.store import checksums
-from costeval.runs.store.folder import LEDGER, MANIFEST, Run
-from costeval.runs.store.ledger_reader import Ledger
+from costeval.runs.store.folder import LATEST_TEXT, Run
+from costeval.runs.store.packing import UnpackedRun, unpacked
 from costeval.runs.verify import agreement
-from costeval.runs.verify.locate_inputs import search
-from costeval.scoring.accumulators.excerpts import excerpts_of
-from costeval.scoring.accumulators.losses import LossSums
-from costeval.scoring.merge import merge_tallies
-from costeval.scoring.tally import Tally, tally
-from costeval.workers import threads
+from costeval.runs.verify.locate_inputs import Search, changed_words, search
+from costeval.runs.verify.sign_off import check_sign_off, read_digest
 
-_MOST_DIFFERENCES = 10
-_NOT_IN_A_LEDGER = ("lacking", "lacking_models", "unasked")
+
+@dataclass(frozen=True)
+class Demands:
+    """What a run is held to, beyond agreeing with itself."""
+
+    digest: str | None = None
+    signers: Path | None = None
+    """A file of OpenSSH's allowed signers, one of whom must have approved it."""
+    strict: bool = False
+    """Whether the figures must come from the inputs, and not only from the ledger."""
 
 
 @dataclass
 class Verification:
     confirmed: list[str] = field(default_factory=list)
     differences: list[str] = field(default_factory=list)
+    unsigned: list[str] = field(default_factory=list)
+    """What is wrong with its decisions."""
     unchecked: list[str] = field(default_factory=list)
     """Why the figures could not be worked out again."""
+    worked_from: Literal["inputs", "ledger"] | None = None
 
     def differs(self, found: Iterator[str]) -> bool:
-        """Notes the first few. A file that cannot be read is a difference too."""
+        """Note the first few differences, and return whether there are any. An unreadable file is one too."""
         try:
-            self.differences += islice(found, _MOST_DIFFERENCES)
+            self.differences += islice(found, MOST_DIFFERENCES)
         except DataError as error:
             self.differences.append(str(error))
         return bool(self.differences)
 
 
-def verify(folder: Path, home: Path | None = None, connect: bool = False, workers: int | None = None) -> Verification:
-    run, found = Run.at(folder), Verification()
+def verify(
+    path: Path,
+    home: Path | None = None,
+    connect: bool = False,
+    workers: int | None = None,
+    demands: Demands = Demands(),
+) -> Verification:
+    """Verify a run folder, or a zip of one. `home` is where its config's folder is now."""
+    if demands.digest is not None:
+        read_digest(demands.digest)
+    if demands.signers and not demands.signers.is_file():
+        raise ConfigError(f"--signers {demands.signers}: no such file.")
+    if path.is_file() and path.name != LATEST_TEXT and (path.suffix.lower() == ".zip" or _starts_like_a_zip(path)):
+        with unpacked(path) as run:
+            return _verify(run, home, connect, workers, demands)
+    return _verify(Run.at(path), home, connect, workers, demands)
+
+
+def _starts_like_a_zip(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == b"PK"
+
+
+def _verify(run: Run, home: Path | None, connect: bool, workers: int | None, demands: Demands) -> Verification:
+    found = Verification()
     run.refuse_newer()
     if found.differs(checksums.differences(run.folder)):
         return found
-    found.confirmed.append(
-        f"The files match {checksums.SUMS}, whose digest is {checksums.digest_of(run.file(checksums.SUMS))}."
-    )
-    if not found.differs(_among_themselves(run)):
-        _recompute(run, found, home, connect, workers)
-    return found
-
-
-def _among_themselves(run: Run) -> Iterator[str]:
-    try:
-        for check in (agreement.of_manifest, agreement.of_files, agreement.of_previous, agreement.of_exports):
-            yield from check(run)
-    except (LookupError, ValueError, RuntimeError, AssertionError):  # say, a gate on a model that has no score
-        yield "The manifest, the results and the config do not fit together."
-
-
-def _recompute(run: Run, found: Verification, home: Path | None, connect: bool, workers: int | None) -> None:
-    config, changed, unreached = search(run, home, connect)
+    found.confirmed.append(f"The files match {checksums.SUMS}, whose digest is {run.digest}.")
+    found.confirmed += [
+        f"{printable(path.name, 100)} was left by a desktop, and is no part of the run."
+        for path in sorted(run.folder.iterdir())
+        if checksums.is_desktop_file(path)
+    ]
+    if demands.digest is not None:
+        if read_digest(demands.digest) != run.digest:
+            found.differences.append(f"That is not the digest given, {read_digest(demands.digest)}.")
+            return found
+        found.confirmed.append("That is the digest given.")
+    if found.differs(_among_themselves(run)):
+        return found
+    sign_off = check_sign_off(run, demands.signers)
+    found.confirmed += sign_off.lines
+    found.unsigned += sign_off.faults
     outputs = run.manifest["outputs"]
     options = Options(
         run.as_of, workers, excerpts="html" in outputs, ledger="ledger" in outputs, format=run.results["format"]
     )
-    fresh = None
-    if not changed and not unreached:
-        try:
-            fresh = run_stages(config, options)
-        except CostevalError as error:
-            unreached.append(str(error))
-        else:
-            recorded = {(entry["role"], entry["sha256"]) for entry in run.manifest["inputs"]}
-            others = [entry for entry in fresh.inputs if (entry["role"], entry["sha256"]) not in recorded]
-            changed += [f"{entry['label']} gives other rows than in the run." for entry in others]
-    if fresh and not changed:
-        found.confirmed.append("The inputs are those that the run read.")
-        found.differs(_against_inputs(run, fresh, options))
-        words = "Worked out again from the inputs, every figure agrees."
-    elif options.ledger:
-        found.confirmed += [f"Not checked: {reason}" for reason in changed + unreached]
-        found.confirmed.append("Not checked: the inputs' sizes, unused joined rows, and what the dropped rows lacked.")
-        found.differs(_against_ledger(run, config, options))
-        words = (
-            "Worked out again from the ledger, since the inputs have changed or are out of reach, every figure agrees."
-        )
-    else:
-        found.differences += changed
-        found.unchecked += [
-            *unreached,
-            "The run has no ledger to work from. If its config's folder has moved, give --inputs.",
-        ]
+    _recompute(run, found, search(run, home, connect), options, demands.strict)
+    return found
+
+
+def _among_themselves(run: Run) -> Iterator[str]:
+    if isinstance(run, UnpackedRun):
+        yield from (f"{printable(name, 100)} is in the zip, but is no part of the run." for name in run.strays())
+    try:
+        for check in (agreement.of_manifest, agreement.of_files, agreement.of_earlier_runs, agreement.of_exports):
+            yield from check(run)
+    except (LookupError, ValueError, RuntimeError, AssertionError, StopIteration):  # say, a gate without a score
+        yield "The manifest, the results and the config do not fit together."
+
+
+def _recompute(run: Run, found: Verification, inputs: Search, options: Options, strict: bool) -> None:
+    """Work the figures out again: from the inputs if they are as they were, and otherwise from the ledger."""
+    try:
+        fresh = _run_again(run, inputs, options)
+    except (ConfigError, DataError) as refusal:
+        found.unchecked += ["This version of costeval refuses the input that the run read:", str(refusal)]
         return
-    found.confirmed += [words] * (not found.differences)
+    if fresh:
+        found.confirmed.append("The inputs are those that the run read.")
+        if not found.differs(against_inputs(run, fresh, options)):
+            found.worked_from = "inputs"
+            found.confirmed.append("Worked out again from the inputs, every figure agrees.")
+    elif options.ledger and not strict:
+        found.confirmed += [f"Not checked: {reason}" for reason in inputs.changed + inputs.unreached]
+        found.confirmed.append("Not checked: the inputs' sizes, unused joined rows, and what the dropped rows lacked.")
+        if not found.differs(against_ledger(run, inputs.config, options)):
+            found.worked_from = "ledger"
+            found.confirmed.append(
+                "Worked out again from the ledger, since the inputs have changed or are out of reach, "
+                "every figure agrees."
+            )
+    else:
+        reason = "--strict does not let the ledger stand in" if options.ledger else "The run has no ledger to work from"
+        found.differences += inputs.changed
+        found.unchecked += [*inputs.unreached, f"{reason}. If its config's folder has moved, give --inputs."]
 
 
-def _against_inputs(run: Run, fresh: Outcome, options: Options) -> Iterator[str]:
-    yield from agreement.of_results(run, fresh)
-    yield from agreement.compare(MANIFEST, run.manifest["inputs"], fresh.inputs, path="/inputs")
-    if fresh.ledger and not agreement.is_same_build(run, "pyarrow"):  # another build may order the rows otherwise
-        yield from _against_ledger(run, fresh.config, options)
-    elif fresh.ledger:
-        stored = Ledger(run.file(LEDGER), fresh.config, run.as_of)
-        again = pq.ParquetFile(fresh.ledger)
-        for ours, theirs in zip_longest(stored.tables(), map(again.read_row_group, range(again.num_row_groups))):
-            yield from agreement.of_ledger(ours, theirs)
-    if fresh.sample:
-        yield from agreement.of_report(run, fresh)
+def _run_again(run: Run, inputs: Search, options: Options) -> Outcome | None:
+    """Return the outcome of the run's own inputs, or None with the reasons in `inputs`. Raise if they are refused."""
+    if inputs.changed or inputs.unreached:
+        inputs.hash_files()
+        return None
+    try:
+        fresh = run_stages(inputs.config, options)
+    except CostevalError as error:
+        inputs.hash_files()
+        if not (inputs.changed or inputs.unreached) and _is_refusal(run, error):
+            raise
+        if not inputs.changed:
+            inputs.unreached.append(str(error))
+        return None
+    recorded = {(entry["role"], entry["sha256"]) for entry in run.manifest["inputs"]}
+    labelled = {(entry["role"], entry["label"]): entry["sha256"] for entry in run.manifest["inputs"]}
+    for entry in fresh.inputs:
+        was = labelled.get((entry["role"], entry["label"]), entry["sha256"])
+        if was != entry["sha256"] or (entry["role"], entry["sha256"]) not in recorded:
+            inputs.changed.append(changed_words(entry))
+    return None if inputs.changed else fresh
 
 
-def _against_ledger(run: Run, config: Config, options: Options) -> Iterator[str]:
-    ledger, counts, differences = Ledger(run.file(LEDGER), config, run.as_of), RowCounts(), list[str]()
-    with threads(options.workers) as workers:
-        parts = ledger.stream().then(lambda table: [ledger.part(table)])
-        job, parts = prepare(ledger.plan, parts, ledger.metadata.num_rows, options, workers)
-
-        def compared(tallies: Iterator[Tally]) -> Iterator[Tally]:
-            for stored, made in zip(ledger.tables(), tallies, strict=True):
-                for entries in made.ledger if len(differences) < _MOST_DIFFERENCES else ():
-                    differences.extend(agreement.of_ledger(ledger.scored(stored), ledger.scored(entries)))
-                yield Tally(made.counts, made.sums)
-
-        sums = merge_tallies(job, compared(parts.map(partial(tally, job), workers)), counts.add, None)
-    if counts.violation:
-        raise counts.violation.error(ledger.plan.places, counts.rows["read"])
-    if LossSums not in sums.kept:
-        raise DataError(f"{LEDGER}: has no scored rows.")
-    yield from sorted(differences)
-    fresh = Outcome(
-        config, ledger.plan, analyse(Tallied(job, sums, counts, {})), run.as_of, [], [], [], *excerpts_of(sums)
-    )
-    yield from agreement.of_results(run, fresh, _NOT_IN_A_LEDGER)
-    if fresh.sample:
-        yield from agreement.of_report(run, fresh)
+def _is_refusal(run: Run, error: CostevalError) -> bool:
+    """Return whether an error is about inputs that may well be unchanged, rather than about reaching them."""
+    if any(entry["kind"] == "query" for entry in run.manifest["inputs"]):
+        # Whether a query's rows have changed cannot be told until they have been read.
+        return isinstance(error, DataError) and run.results["format"] == 1
+    return not isinstance(error, RunError)

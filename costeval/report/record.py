@@ -1,6 +1,6 @@
 """What the page says about the run itself. The run folder's manifest supplies it."""
 
-from typing import Annotated
+from typing import Annotated, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -29,7 +29,7 @@ class Move(TypedDict):
 
 
 def move_digits(moves: list[Move]) -> int:
-    """Enough to tell the ranks apart, both then and now."""
+    """Return enough digits to tell the ranks apart, both then and now."""
     return max(
         digits_apart((move["rank_before"], move["value_before"]) for move in moves),
         digits_apart((move["rank"], move["value"]) for move in moves),
@@ -39,12 +39,14 @@ def move_digits(moves: list[Move]) -> int:
 class SincePrevious(TypedDict):
     run: str
     as_of: str
+    page: NotRequired[str]
+    """The file in that run's folder that a link should open: its report, or else its results."""
     changes: list[str]
     """What differs in settings, inputs and window, a sentence each."""
     moves: list[Move]
     """Under `rank_by`."""
-    gated: list[float | None]
-    """Its value for each `change` gate, in order."""
+    gated: NotRequired[list[float | None]]
+    """Only in format 1: its value for each `change` gate, in order."""
 
 
 class Standing(TypedDict):
@@ -72,4 +74,6 @@ class Record(TypedDict):
     gates: list[GateOutcome]
     """All of them, in the config's order, `change` gates too."""
     previous: SincePrevious | None
+    config_change: NotRequired[str | None]
+    """A sentence, if the project's last run came from another config file."""
     notes: list[str]

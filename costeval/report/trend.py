@@ -1,46 +1,39 @@
-"""The lines of a history page. They are drawn without Matplotlib, which a run with no report need not wait for."""
+"""The chart of a history page: the leading models' values, on a true time axis."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from datetime import date
 
-from costeval.figures import brief, digits_apart
+from costeval.report.charts.axes import date_scale
+from costeval.report.charts.descriptions import Line, LineChart, Point, Scale
 from costeval.report.record import Headline
-from costeval.report.styles import STYLES, Style
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 8, 632, 24, 214
 _MODELS = 4
 
 
-class Trend(NamedTuple):
-    styles: dict[str, Style]
-    points: dict[str, list[tuple[float, float]]]
-    levels: list[tuple[float, str]]
-    """The height and the label of each grid line."""
-    days: tuple[str, str]
+def trend(runs: Sequence[tuple[date, Headline]]) -> LineChart | None:
+    """Return the chart of these as-of dates and headlines, the oldest first, or None if they span no time.
 
-
-def trend(runs: Sequence[tuple[str, Headline]]) -> Trend | None:
-    """Takes each run's as-of date and headline, the oldest first. Only figures like the newest run's are drawn."""
-    newest = runs[-1][1]
-    runs = [(day, own) for day, own in runs if (own["measure"], own["basis"]) == (newest["measure"], newest["basis"])]
-    if len(runs) < 2:
+    Each date shows its last run, and only figures of the same kind as the newest run's are drawn.
+    """
+    if not runs:
         return None
-    styles = dict(zip((standing["model"] for standing in newest["standings"][:_MODELS]), STYLES, strict=False))
-    values = [
-        (at, s["model"], s["value"])
-        for at, (_, own) in enumerate(runs)
-        for s in own["standings"]
-        if s["model"] in styles
+    last_day, newest = runs[-1]
+    kind = (newest["measure"], newest["basis"])
+    values = {
+        day: {standing["model"]: standing["value"] for standing in own["standings"]}
+        for day, own in runs
+        if (own["measure"], own["basis"]) == kind and day <= last_day
+    }
+    if len(days := sorted(values)) < 2:
+        return None
+    lines = [
+        Line(model, [Point(day.toordinal(), values[day].get(model), f"As of {day}") for day in days])
+        for model in [standing["model"] for standing in newest["standings"][:_MODELS]]
     ]
-    low, high = min(0, *(value for *_, value in values)), max(0, *(value for *_, value in values))
-    high += low == high
-
-    def height(value: float) -> float:
-        return round(_BOTTOM - (value - low) / (high - low) * (_BOTTOM - _TOP), 1)
-
-    points: dict[str, list[tuple[float, float]]] = {model: [] for model in styles}
-    for at, model, value in values:
-        points[model].append((round(_LEFT + at / (len(runs) - 1) * (_RIGHT - _LEFT), 1), height(value)))
-    levels = [low, (low + high) / 2, high]
-    digits = digits_apart(enumerate(levels), 3)
-    return Trend(styles, points, [(height(level), brief(level, digits)) for level in levels], (runs[0][0], runs[-1][0]))
+    return LineChart(
+        title=f"The leading models by {newest['measure']}",
+        caption="Each as-of date shows its last run, if the model was among the first ten in it.",
+        x=date_scale("As of", days),
+        y=Scale(newest["basis"], includes=[0]),
+        lines=lines,
+    )

@@ -83,6 +83,8 @@ def test_a_terminal_gets_a_progress_bar(project):
 def test_python_gives_what_the_command_gives(project):
     path = project.config(CONFIG + "segments: y\ntime: y\nbaseline: B\noutputs: []", ROWS)
     printed = json.loads(project.command("run", "case.yaml", "--json").stdout)
+    folder = project.folder / printed.pop("run")["folder"]
+    assert json.loads((folder / "results.json").read_bytes()) == printed
     evaluation = costeval.evaluate(path, pd.read_csv(project.folder / "d.csv"))
     assert evaluation.to_dict() == printed
     assert json.loads((evaluation.write(project.folder / "out") / "results.json").read_bytes()) == printed

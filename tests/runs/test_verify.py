@@ -4,6 +4,7 @@ import shutil
 import socket
 import sqlite3
 from pathlib import Path
+from unittest import mock
 
 import openpyxl
 import pandas as pd
@@ -12,7 +13,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from costeval import ConfigError
+from costeval.analysis.results import FORMAT
+from costeval.config.load import load
+from costeval.data.read.files import File
 from costeval.pipeline.verify import verify
+from costeval.runs.store.folder import Run
+from costeval.runs.store.manifest import fingerprint
 
 FROZEN = Path(__file__).parents[1] / "frozen"
 ROWS = "id,g,day,y,w,A,B\n" + "".join(
@@ -29,12 +35,6 @@ gates: [{check: score, model: A, at_most: 1}]
 outputs: [%s]
 """
 EVERYTHING = CONFIG % "html, csv, xlsx, ledger"
-
-
-def mend(folder):
-    files = sorted(path for path in folder.iterdir() if path.name != "SHA256SUMS")
-    sums = "".join(f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.name}\n" for path in files)
-    (folder / "SHA256SUMS").write_text(sums)
 
 
 def edit(path, old, new):
@@ -99,7 +99,7 @@ EDITS = {
 
 
 @pytest.mark.parametrize("what", EDITS)
-def test_an_edit_with_mended_checksums_is_a_difference(project, folder, what):
+def test_an_edit_with_mended_checksums_is_a_difference(project, folder, what, mend):
     EDITS[what](folder)
     mend(folder)
     assert verify(folder).differences
@@ -107,7 +107,7 @@ def test_an_edit_with_mended_checksums_is_a_difference(project, folder, what):
     assert verify(folder).differences
 
 
-def test_the_comparison_with_the_previous_run_is_checked(project):
+def test_the_comparison_with_the_previous_run_is_checked(project, mend):
     config = (CONFIG % "").replace("score", "change").replace("at_most: 1", "at_most: 1%")
     project.publish(config, ROWS)
     folder = project.publish(config.replace("under: 3", "under: 9"))
@@ -129,6 +129,8 @@ def test_names_that_would_collide_in_the_ledger_are_refused(project):
     costs = "costs: {a: &rule {type: fixed, under: 1, over: 1}, a.b: *rule}"
     config = f"data: {{source: d.csv, actual: y}}\nmodels: [b.c, c]\n{costs}"
     assert '"loss.a.b.c"' in project.refusal(ConfigError, config, "y,b.c,c\n1,2,3\n", ledger=True)
+    done = project.command("check", "case.yaml", "--set", "outputs=ledger")
+    assert (done.returncode, '"loss.a.b.c"' in done.stderr) == (2, True)
 
 
 def test_exit_codes_as_the_inputs_move_on(project):
@@ -154,7 +156,7 @@ def test_a_run_is_verified_on_another_machine(project, tmp_path_factory):
     assert "from the inputs" in verify(alone, there).confirmed[-1]
 
 
-def test_nothing_outside_is_read_on_the_word_of_the_checksums(project, folder):
+def test_nothing_outside_is_read_on_the_word_of_the_checksums(project, folder, mend):
     outside = project.write("secret.txt", "secret")
     (folder / "link").symlink_to(outside)
     mend(folder)
@@ -218,14 +220,37 @@ def test_the_ledger_adds_up_and_stands_in_for_the_inputs(project, shape):
 def test_format_1_always_opens(project):
     """These folders were written by 0.1.0. Never write them again."""
     old, new = FROZEN / "format-1" / "old", FROZEN / "format-1" / "new"
-    assert "from the ledger" in project.command("verify", old).stdout.splitlines()[-2]
-    assert "from the inputs" in project.command("verify", new, "--inputs", new.parent).stdout.splitlines()[-2]
+    assert project.command("verify", old).stdout.endswith("is verified. Its figures came only from the ledger.\n")
+    assert project.command("verify", new, "--inputs", new.parent).stdout.endswith("came from the inputs.\n")
     moved = json.loads(project.command("diff", old, new, "--json").stdout)["attribution"]
     assert [(own["model"], own["restated_actuals"]) for own in moved] == [("A", -2 * 2), ("B", 2 * 4 * 2)]
 
 
 def test_a_newer_format_is_refused_by_name(project, folder):
-    edit(folder / "manifest.json", '"format": 1', '"format": 2')
+    edit(folder / "manifest.json", f'"format": {FORMAT}', f'"format": {FORMAT + 1}')
     for arguments in (["verify", folder], ["diff", folder, folder]):
         done = project.command(*arguments)
-        assert (done.returncode, "has format 2" in done.stderr) == (3, True)
+        assert (done.returncode, f"has format {FORMAT + 1}" in done.stderr) == (3, True)
+
+
+def test_an_input_that_today_s_reader_refuses_does_not_pass_by_its_ledger(project, folder, mend):
+    """The run is made to record a file with a row that is too long, as if an older reader had let that through."""
+    refused = project.write("d.csv", ROWS + "20,p,2026-06-21,1,1,1,1,extra\n").read_bytes()
+    manifest = json.loads((folder / "manifest.json").read_bytes())
+    manifest["inputs"][0] |= {"sha256": hashlib.sha256(refused).hexdigest(), "size": len(refused)}
+    manifest["fingerprint"] = fingerprint(manifest["inputs"], Run(folder).resolved, manifest["window"])
+    manifest["run"] = manifest["run"][:-12] + manifest["fingerprint"][:12]
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    mend(folder)
+    found = verify(folder)
+    assert (found.worked_from, found.differences) == (None, [])
+    assert "refuses the input" in found.unchecked[0] and "line 22" in found.unchecked[1]
+
+
+def test_inputs_are_hashed_once_and_the_config_is_loaded_once(folder):
+    with (
+        mock.patch.object(File, "sha256", autospec=True, side_effect=File.sha256) as hashed,
+        mock.patch("costeval.runs.store.folder.load", side_effect=load) as loaded,
+    ):
+        assert verify(folder).worked_from == "inputs"
+    assert (hashed.call_count, loaded.call_count) == (1, 1)

@@ -1,54 +1,55 @@
-"""Keeping the index honest during a batch: it shows each attempt that has failed or has not finished."""
+"""The record of a project's last attempt that left no run, so that yesterday's report cannot pass for today's."""
 
-import os
-import time
+import json
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import date, timedelta
 from pathlib import Path
 
-from costeval.config.consistency import is_folder_name
-from costeval.config.load import Config
-from costeval.errors import ConfigError
-from costeval.runs.store import disk, overview
+from typing_extensions import TypedDict
+
+from costeval.runs.store import disk
 from costeval.runs.store.project import Project
 
-_SECONDS_BETWEEN = 3
+
+class Attempt(TypedDict):
+    """An attempt that has left no run. It is noted before the work starts, so that even a kill shows."""
+
+    started: str
+    as_of: str
+    message: str
+    """Why it failed, without any row's key or values. It is empty if the attempt has not finished."""
 
 
-class Attempts:
-    """A folder that cannot be written is not reported here: the run's own error says more."""
+def last_attempt(project: Project) -> Attempt | None:
+    """Return the project's attempt that has failed or not finished, if it has one."""
+    with suppress(FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError):
+        found = json.loads(_file(project).read_bytes())
+        return Attempt(started=str(found["started"]), as_of=str(found["as_of"]), message=str(found["message"]))
+    return None
 
-    def __init__(self, out: Path, count: int) -> None:
-        self.out, self.started = out, datetime.now(UTC).isoformat(timespec="seconds")
-        self.is_wanted = count > 1 or os.path.isdir(out)  # noqa: PTH112 (never raises)
-        """A lone first run that fails leaves nothing: there is no earlier report to be mistaken for its own."""
-        self._shown = -float("inf")
 
-    def _projects(self, config: Config | Path) -> list[Project]:
-        if isinstance(config, Config):
-            return [Project(self.out, config.name)]
-        # A config that cannot be loaded has no name, but its earlier runs know its file.
-        known = [project for project in Project.all_in(self.out) if project.run_ids() and project.comes_from(config)]
-        if known or not (is_folder_name(config.stem) and config.is_file()):
-            return known
-        namesake = Project(self.out, config.stem)
-        return [] if any(map(os.path.exists, namesake.config_paths() or ())) else [namesake]  # a new or a moved config
+def attempted_in(out: Path) -> list[Project]:
+    """Return the projects that have such an attempt. Some may have no folder yet."""
+    return [Project(out, path.stem) for path in (out / disk.PRIVATE).glob("[!.]*.json")]
 
-    def note(self, config: Config | Path, as_of: date, message: str) -> None:
-        attempt = overview.Attempt(started=self.started, as_of=as_of.isoformat(), message=message)
-        with suppress(OSError, ConfigError):
-            for project in self._projects(config) if self.is_wanted else ():
-                with disk.lock(self.out, project.name):
-                    overview.note_attempt(project, attempt["as_of"], attempt)
 
-    def show(self) -> None:
-        """Now and then only, or a batch of n projects would read n² manifests."""
-        if self.is_wanted and time.monotonic() - self._shown > _SECONDS_BETWEEN:
-            with suppress(OSError, ConfigError):
-                overview.write_index(self.out)
-            self._shown = time.monotonic()
+def note(project: Project, attempt: Attempt) -> None:
+    """Record an attempt. Hold the project's lock."""
+    if not _is_waiting_for_a_later_day(project, attempt["as_of"]):
+        disk.replace_text(_file(project), json.dumps(attempt))
 
-    def finish(self, has_published: bool) -> int:
-        self._shown = -float("inf")
-        overview.write_index(self.out) if has_published else self.show()
-        return 0
+
+def clear(project: Project, as_of: str) -> None:
+    """Record that an attempt has left a run. Hold the project's lock."""
+    if not _is_waiting_for_a_later_day(project, as_of):
+        _file(project).unlink(missing_ok=True)
+
+
+def _is_waiting_for_a_later_day(project: Project, as_of: str) -> bool:
+    """Return whether a later day's attempt is on record. A backfill says nothing about that one."""
+    pending = last_attempt(project)
+    return pending is not None and as_of < pending["as_of"] <= (date.today() + timedelta(days=1)).isoformat()
+
+
+def _file(project: Project) -> Path:
+    return project.out / disk.PRIVATE / f"{project.name}.json"

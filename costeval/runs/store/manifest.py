@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -16,11 +16,13 @@ from costeval.analysis.lookup import basis_of, info_of, ranking_of
 from costeval.analysis.outcome import Outcome
 from costeval.analysis.results import Results
 from costeval.analysis.results.overall import Window
+from costeval.analysis.results.verdict import Doubt
 from costeval.data.planning.inputs import Input
 from costeval.report.record import ConfigFile, Headline, Record, Standing
+from costeval.runs.store.run_id import RunId
 from costeval.version import __version__
 
-_LIBRARIES = ("pandas", "pandera", "numpy", "pyarrow", "scipy", "numba", "matplotlib", "jinja2", "pyyaml")
+_LIBRARIES = ("pandas", "pandera", "numpy", "pyarrow", "scipy", "numba", "contourpy", "jinja2", "pyyaml")
 _STANDINGS = 10
 
 
@@ -47,50 +49,55 @@ class Manifest(Record):
     inputs: list[Input]
     outputs: list[str]
     headline: Headline
+    doubts: NotRequired[list[Doubt]]
+    """As in the results, so that the index can show them without reading those."""
     checks: list[str]
 
 
 @cache
 def versions() -> dict[str, str]:
-    """`code` is a digest of costeval's own files, which tells apart two builds of one version."""
+    """Return the versions in use. `code` is a digest of costeval's files, which tells two builds apart."""
     package, code = Path(__file__).parents[2], hashlib.sha256()
     for folder, inner, names in os.walk(package):
         inner[:] = sorted(set(inner) - {"__pycache__"})
-        for name in sorted(name for name in names if name.endswith((".py", ".j2", ".css"))):
+        for name in sorted(name for name in names if name.endswith((".py", ".j2", ".css", ".js"))):
             code.update(Path(folder, name).read_bytes())
     own = {"costeval": __version__, "code": code.hexdigest()[:12], "python": platform.python_version()}
     return own | {name: metadata.version(name) for name in _LIBRARIES}
 
 
 def fingerprint(inputs: list[Input], resolved: str, window: Window | None) -> str:
+    """Return the digest of what was evaluated."""
     digests = [(entry["role"], entry["sha256"]) for entry in inputs]
     return hashlib.sha256(json.dumps([digests, resolved, window], sort_keys=True).encode()).hexdigest()
 
 
-def run_id(as_of: str, created: str, fingerprint: str) -> str:
-    """Sorted as text, runs are in order: by as-of date, then by time."""
-    return f"{as_of}_{datetime.fromisoformat(created):%Y%m%dT%H%M%S.%f}Z_{fingerprint[:12]}"
+def label_of(entry: Input) -> str:
+    """Return an input's label with forward slashes, so that runs from Windows and from elsewhere can be matched."""
+    return entry["label"].replace("\\", "/")
 
 
 def headline(results: Results) -> Headline:
+    """Return the top of the ranking."""
     top = ranking_of(results)[:_STANDINGS]
     standings = [Standing(model=score["model"], rank=score["rank"] or 0, value=score["value"]) for score in top]
     return Headline(measure=results["rank_by"], basis=basis_of(info_of(results)), standings=standings)
 
 
 def relative(path: Path, start: Path) -> str | None:
+    """Return the way from `start` to a path, with forward slashes on any system, or None from another drive."""
     try:
-        return Path(os.path.relpath(path, start)).as_posix()
+        return os.path.relpath(path, start).replace(os.sep, "/")
     except ValueError:
         return None
 
 
 def manifest_of(outcome: Outcome, resolved: str, project: Path) -> Manifest:
-    """As yet without what depends on earlier runs."""
+    """Return a run's manifest, as yet without what depends on earlier runs."""
     config, results, as_of = outcome.config, outcome.results, outcome.as_of.isoformat()
     created = datetime.now(UTC).isoformat(timespec="microseconds")
     mark = fingerprint(outcome.inputs, resolved, results["window"])
-    run, home = run_id(as_of, created, mark), config.folder.resolve()
+    run, home = str(RunId.of(as_of, created, mark)), config.folder.resolve()
     return Manifest(
         format=results["format"],
         run=run,
@@ -101,15 +108,16 @@ def manifest_of(outcome: Outcome, resolved: str, project: Path) -> Manifest:
         window=results["window"],
         fingerprint=mark,
         versions=versions(),
-        config_folder=PathPair(absolute=str(home), from_run=relative(home, project.resolve() / run)),
+        config_folder=PathPair(absolute=home.as_posix(), from_run=relative(home, project.resolve() / run)),
         config_files=[
-            ConfigFile(path=relative(path.parent.resolve() / path.name, home) or str(path), sha256=sha256)
+            ConfigFile(path=relative(path.parent.resolve() / path.name, home) or path.as_posix(), sha256=sha256)
             for path, sha256 in config.files
         ],
         overrides=list(config.overrides),
         inputs=outcome.inputs,
         outputs=list(config.settings.outputs),
         headline=headline(results),
+        doubts=results.get("doubts", []),
         gates=results["gates"],
         previous=None,
         notes=outcome.notes,

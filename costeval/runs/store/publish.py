@@ -8,13 +8,15 @@ from pydantic_core import to_json
 
 from costeval.analysis.outcome import Outcome, results_json
 from costeval.config.load import Config
-from costeval.errors import RunError
+from costeval.errors import CostevalError, RunError
 from costeval.report import exports
-from costeval.runs.store import checksums, disk, overview
+from costeval.runs.store import attempts, checksums, disk, overview, ownership
 from costeval.runs.store.folder import CONFIG, LEDGER, MANIFEST, REPORT, RESULTS, WORKBOOK
 from costeval.runs.store.manifest import Manifest, manifest_of
-from costeval.runs.store.previous import all_gates, since_previous
+from costeval.runs.store.previous import since_previous
 from costeval.runs.store.project import Project
+from costeval.runs.store.run_id import refuse_future
+from costeval.runs.store.yardstick import check_changes, in_config_order
 
 
 class Published(NamedTuple):
@@ -25,14 +27,15 @@ class Published(NamedTuple):
 
 
 def refuse_clashes(config: Config, out: Path) -> None:
-    """With another config's runs, or with files that are not costeval's."""
+    """Refuse to write among another config's runs, or over files that are not costeval's."""
     project = Project(out, config.name)
-    project.refuse_stranger(config)
+    ownership.refuse_stranger(project, config)
     overview.refuse_foreign_pages(out, project.folder)
 
 
 def publish(outcome: Outcome, out: Path) -> Published:
-    """The caller brings the index up to date, since a batch does that less often."""
+    """Write a run and its project's history page. The caller writes the index, since a batch does that less often."""
+    refuse_future(outcome.as_of)
     project = Project(out, outcome.config.name)
     try:
         with disk.lock(out, project.name):
@@ -43,10 +46,9 @@ def publish(outcome: Outcome, out: Path) -> Published:
 
 
 def _publish(outcome: Outcome, project: Project) -> Published:
-    settings, resolved = outcome.config.settings, outcome.config.resolved()
+    resolved = outcome.config.resolved()
     manifest = manifest_of(outcome, resolved, project.folder)
-    manifest["previous"] = since_previous(project, manifest, settings, resolved, outcome.results)
-    manifest["gates"] = all_gates(settings, outcome.results, manifest["previous"])
+    _look_back(outcome, project, manifest, resolved)
     stage, folder = project.folder / ".staging", project.folder / manifest["run"]
     shutil.rmtree(stage, ignore_errors=True)  # the lock is ours, so it is what a killed run left
     try:
@@ -59,8 +61,20 @@ def _publish(outcome: Outcome, project: Project) -> Published:
         shutil.rmtree(stage, ignore_errors=True)
     project.link_latest()
     disk.sync_folder(project.folder)
-    overview.note_attempt(project, manifest["as_of"], None)
+    attempts.clear(project, manifest["as_of"])
+    overview.write_history(project)
     return Published(folder, manifest, digest)
+
+
+def _look_back(outcome: Outcome, project: Project, manifest: Manifest, resolved: str) -> None:
+    """Fill in the parts of the manifest that depend on earlier runs."""
+    settings, results = outcome.config.settings, outcome.results
+    manifest["config_change"] = ownership.config_change(project, outcome.config)
+    manifest["gates"] = in_config_order(settings, results, check_changes(project, manifest, settings, results))
+    try:
+        manifest["previous"] = since_previous(project, manifest, resolved, results)
+    except CostevalError as error:
+        manifest["notes"] = [*manifest["notes"], f"There is no comparison with the previous run. {error}"]
 
 
 def _write_files(outcome: Outcome, manifest: Manifest, resolved: str, stage: Path) -> None:
@@ -73,11 +87,12 @@ def _write_files(outcome: Outcome, manifest: Manifest, resolved: str, stage: Pat
         from costeval.report.page import render
 
         write(REPORT, render(outcome, manifest).encode(errors="replace"))
-    for name, table in exports.CSV_FILES.items() if "csv" in outputs else ():
-        write(name, exports.csv_bytes(table(results)))
+    if "csv" in outputs:
+        for name, table in exports.CSV_FILES.items():
+            write(name, exports.csv_bytes(table(results)))
     if "xlsx" in outputs:
         write(WORKBOOK, exports.workbook_bytes(results))
-    if outcome.ledger:
+    if "ledger" in outputs and outcome.ledger:
         outcome.ledger.seek(0)
         with disk.synced(stage / LEDGER) as file:
             shutil.copyfileobj(outcome.ledger, file, 1 << 20)

@@ -2,51 +2,72 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+
+from pydantic import BaseModel
 
 from costeval.config.load import FRAME, Config
 from costeval.config.sources import Source
+from costeval.data.planning.inputs import Input
 from costeval.data.read import files
 from costeval.data.read.environment import VARIABLE, Environment
+from costeval.data.read.finding import find
 from costeval.errors import ConfigError, CostevalError, printable
 from costeval.redaction import MASK
 from costeval.runs.store.folder import Run
+from costeval.runs.store.manifest import label_of
 
 
-class Search(NamedTuple):
+@dataclass
+class Search:
+    """What can be told about a run's inputs without reading them."""
+
     config: Config
-    changed: list[str]
-    unreached: list[str]
-    """Both in words. Queries are not among them unless they may not be run: only running them tells."""
+    changed: list[str] = field(default_factory=list)
+    unreached: list[str] = field(default_factory=list)
+    """Both are in words. A query is not among them unless it may not be run, since only running it tells."""
+    present: list[tuple[files.File, Input]] = field(default_factory=list)
+    """The files that have the size that they had, each with its record."""
+
+    def hash_files(self) -> None:
+        """Note the files whose content has changed. A run hashes them too, so this is for when there is none."""
+        for file, entry in self.present:
+            try:
+                if file.sha256() != entry["sha256"]:
+                    self.changed.append(changed_words(entry))
+            except CostevalError as error:
+                self.unreached.append(str(error))
 
 
-def _sources(config: Config) -> Iterator[tuple[str, Source]]:
-    data = config.settings.data
-    yield "data.source", data.source
-    yield from ((f"data.join.{index}.source", join.source) for index, join in enumerate(data.join))
-    yield from (
-        (f"models.{at}.source", model.source) for at, model in enumerate(config.settings.models) if model.source
-    )
-    if data.user_schema:
-        yield "data.schema", Source(path=data.user_schema)
+def changed_words(entry: Input) -> str:
+    """Return the sentence for an input that is not what it was."""
+    if entry["kind"] == "file":
+        return f"{entry['label']} has changed since the run."
+    return f"{entry['label']} gives other rows than in the run."
 
 
-def _is_elsewhere(source: Source, home: Path) -> bool:
-    """A database, a URL, or a network path such as \\\\host\\share."""
-    path = VARIABLE.sub(lambda found: os.environ.get(found[1], ""), source.path or "")
-    whole = str(home / (source.folder or "") / path).replace("\\", "/")
-    return source.path is None or files.is_url(path) or whole.startswith("//")
+def search(run: Run, home: Path | None, connect: bool) -> Search:
+    """Look in the folder given; without one, beside the run as it was laid out, and then where the config was."""
+    found = Search(run.config(), unreached=["The run does not say where its config was."])
+    for candidate in [home] if home else reversed(run.homes):
+        found = _search(run, run.config(candidate), connect)
+        if not found.unreached:
+            break
+    return found
 
 
 def _search(run: Run, config: Config, connect: bool) -> Search:
-    found = Search(config, [], [])
-    for role, source in _sources(config):
-        recorded = {entry["label"]: entry["sha256"] for entry in run.manifest["inputs"] if entry["role"] == role}
-        if source.path == FRAME:
+    found = Search(config)
+    sources = list(_sources_in(config.settings, ""))
+    if schema := config.settings.data.user_schema:
+        sources.append(("data.schema", Source(path=schema)))
+    for role, source in sources:
+        recorded = {label_of(entry): entry for entry in run.manifest["inputs"] if entry["role"] == role}
+        if source.path == FRAME or source.frame:
             found.unreached.append("The rows came from a DataFrame.")
         elif _is_elsewhere(source, config.folder) and not connect:
-            where = printable(source.path or source.url or "", 200)
+            where = printable(source.path or source.url or role, 200)
             found.unreached.append(f"{where} is not contacted without --connect.")
         elif MASK in f"{source.path} {source.url} {source.query}":
             found.unreached.append(
@@ -54,24 +75,36 @@ def _search(run: Run, config: Config, connect: bool) -> Search:
             )
         elif source.path and recorded:  # a source that two models share is recorded once
             try:
-                present = files.find(source.path, config.folder / (source.folder or ""), Environment(ConfigError))
-                digests = {file.label: file.stamp() and file.sha256() for file in present}
+                _find_files(found, source.path, config.folder / (source.folder or ""), recorded)
             except CostevalError as error:
                 found.unreached.append(str(error))
-                continue
-            found.unreached.extend(f"{label}: no such file." for label in recorded if label not in digests)
-            for label, digest in digests.items():
-                if digest != recorded.get(label):
-                    found.changed.append(
-                        f"{label} {'has changed since' if label in recorded else 'is new since'} the run."
-                    )
     return found
 
 
-def search(run: Run, home: Path | None, connect: bool) -> Search:
-    """In the folder given. Without one, beside the run as it was laid out, or else where the config used to be."""
-    for candidate in [home] if home else reversed(run.homes):
-        found = _search(run, run.config(candidate), connect)
-        if not found.unreached:
-            break
-    return found
+def _find_files(found: Search, path: str, folder: Path, recorded: dict[str, Input]) -> None:
+    present = {file.label.replace("\\", "/"): file for file in find(path, folder, Environment(ConfigError))}
+    found.unreached += [f"{label}: no such file." for label in recorded if label not in present]
+    for label, file in present.items():
+        size = file.stamp()[0]
+        if label not in recorded:
+            found.changed.append(f"{label} is new since the run.")
+        elif size != recorded[label]["size"]:
+            found.changed.append(changed_words(recorded[label]))
+        else:
+            found.present.append((file, recorded[label]))
+
+
+def _sources_in(node: object, role: str) -> Iterator[tuple[str, Source]]:
+    """Yield every source in the settings, wherever it stands, with its place in the config."""
+    if isinstance(node, Source):
+        yield role, node
+    elif isinstance(node, BaseModel | list):
+        for key, inner in enumerate(node) if isinstance(node, list) else node:
+            yield from _sources_in(inner, f"{role}.{key}".lstrip("."))
+
+
+def _is_elsewhere(source: Source, home: Path) -> bool:
+    """Return whether the source is a database, a URL, or a network path such as \\\\host\\share."""
+    path = VARIABLE.sub(lambda found: os.environ.get(found[1], ""), source.path or "")
+    whole = str(home / (source.folder or "") / path).replace("\\", "/")
+    return source.path is None or files.is_url(path) or whole.startswith("//")

@@ -9,6 +9,8 @@ from costeval.scoring.accumulators.base import Accumulator, ScoredPart
 
 @dataclass
 class TimeSpan(Accumulator):
+    """The least and the greatest value of `time`. A date is a number, as in `expressions.calendar`."""
+
     first: float
     last: float
 
