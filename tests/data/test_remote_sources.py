@@ -37,16 +37,33 @@ def postgres(unavailable):
     return os.environ.get("COSTEVAL_TEST_POSTGRES") or unavailable(reason)
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture
+def mariadb(unavailable):
+    reason = "no MariaDB server: set COSTEVAL_TEST_MARIADB to the URL of one that tests may write to"
+    return os.environ.get("COSTEVAL_TEST_MARIADB") or unavailable(reason)
+
+
+@pytest.fixture(params=["sqlite", "duckdb", "postgresql", "psycopg", "pg8000", "mariadb"])
 def database(request, project):
     """A URL, the name of a table with FRAME in it, and an engine that may write."""
-    is_local = request.param == "sqlite"
-    url = f"sqlite:///{project.folder / 'my data.db'}" if is_local else request.getfixturevalue("postgres")
+    if request.param in ("sqlite", "duckdb"):
+        url = f"{request.param}:///{project.folder / 'my data.db'}"
+    elif request.param in ("psycopg", "pg8000"):
+        url = request.getfixturevalue("postgres").replace("postgresql:", f"postgresql+{request.param}:")
+    else:
+        url = request.getfixturevalue("postgres" if request.param == "postgresql" else "mariadb")
     engine, table = sa.create_engine(url, poolclass=sa.NullPool), f"t{uuid.uuid4().hex}"
-    FRAME.to_sql(table, engine, index=False, dtype={"A": sa.Numeric(10, 2)})
+    with engine.begin() as connection:
+        connection.exec_driver_sql(f"create table {table} (id integer, day date, y bigint, A decimal(10, 2))")
+        connection.exec_driver_sql(f"insert into {table} values (1, '2026-01-05', 10, 8.5), (2, '2026-02-03', 20, 22)")
     yield url.replace(f"/{project.folder}", ""), table, engine
     with engine.begin() as connection:
         connection.exec_driver_sql(f"drop table {table}")
+
+
+def count_rows(engine, table):
+    with engine.connect() as connection:
+        return connection.exec_driver_sql(f"select count(*) from {table}").scalar()
 
 
 def test_a_query(project, database, monkeypatch):
@@ -61,25 +78,23 @@ def test_a_query(project, database, monkeypatch):
     assert "could change the query" in project.refusal(ConfigError, query(url, "select * from ${WORD}"))
 
 
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
 def test_many_rows_are_numbered_in_order(project, database):
     counting = "with recursive n(id) as (select 1 union all select id + 1 from n where id < 70000)"
     text = query(database[0], f"{counting} select id, 1 as day, nullif(id, 69999) as y, 0 as a from n order by id")
     assert "(1 of 70,000 rows)\n  row 69999 " in project.refusal(DataError, text)
 
 
-@pytest.mark.parametrize(
-    "statement",
-    [
-        "delete from {} returning *",
-        "select * from {0}; delete from {0}",
-        "with gone as (delete from {} returning *) select * from gone",
-        "select * into copied from {}",
-    ],
-)
-def test_nothing_is_written(project, database, statement):
+def test_nothing_is_written(project, database):
     url, table, engine = database
-    assert "never writes" in project.refusal(ConfigError, query(url, statement.format(table)))
-    assert len(pd.read_sql_table(table, engine)) == 2
+    for statement in (
+        f"delete from {table} returning *",
+        f"select * from {table}; delete from {table}",
+        f"with gone as (delete from {table} returning *) select * from gone",
+        f"select * into copied from {table}",
+    ):
+        assert "never writes" in project.refusal(ConfigError, query(url, statement))
+    assert count_rows(engine, table) == 2
 
 
 @pytest.mark.parametrize("database", ["postgresql"], indirect=True)
@@ -90,13 +105,60 @@ def test_a_function_cannot_write_either(project, database):
             f"create function f{table}() returns int as 'delete from {table}; select 1' language sql"
         )
     assert "read-only" in project.refusal(DataError, query(url, f"select *, f{table}() from {table}"))
-    assert len(pd.read_sql_table(table, engine)) == 2
+    assert count_rows(engine, table) == 2
 
 
 def test_a_wrong_or_empty_query_is_bad_data(project, database):
     url, table, _ = database
     assert "nowhere" in project.refusal(DataError, query(url, "select * from nowhere"))
+    assert "nothing" in project.refusal(DataError, query(url, f"select nothing from {table}"))
     assert "no rows" in project.refusal(DataError, query(url, f"select * from {table} where 1 = 0"))
+
+
+@pytest.mark.parametrize(
+    ("database", "extra"),
+    [
+        ("mariadb", "1 as `insert into`, 'it\\\\'s; into' as b # don't; delete from it\\n"),
+        ("sqlite", "1 as [insert into], 2 as `a; b`"),
+        ("postgresql", "$$it's; into$$ as a, $q$ $$; $q$ as b, E'\\\\'; into' as c, 1 # 2 as d /* /* */ into */"),
+        ("duckdb", "$$it's; into$$ as a"),
+    ],
+    indirect=["database"],
+)
+def test_each_dialects_quotes_and_comments(project, database, extra):
+    url, table, _ = database
+    assert project.values(query(url, f"select id, day, y, A, {extra} from {table}; -- done")) == {"A": 1.75}
+
+
+@pytest.mark.parametrize(
+    ("database", "instant"),
+    [
+        *((name, "timestamptz '2026-02-01 08:00:00+09'") for name in ("postgresql", "pg8000", "duckdb")),
+        ("mariadb", "from_unixtime(1769900400)"),
+    ],
+    indirect=["database"],
+)
+def test_instants_are_read_in_utc(project, database, instant, monkeypatch):
+    monkeypatch.setenv("PGTZ", "Asia/Tokyo")
+    results = project.results(query(database[0], f"select 1 as id, {instant} as day, 1 as y, 2 as a"))
+    assert results["periods"][0]["period"].startswith("2026-01-31 23:00")
+
+
+def test_no_piece_of_a_variable_comes_back_in_an_error(project, database, monkeypatch):
+    monkeypatch.setenv("TOKEN", token := "".join(f"Zq{n}x" for n in range(30)))
+    for text in ("select 1 from from '${TOKEN}'", "select '${TOKEN}', nothing", "select ${TOKEN}"):
+        message = project.refusal(DataError, query(database[0], text))
+        assert not any(token[at : at + 6].lower() in message.lower() for at in range(len(token) - 6)), message
+
+
+@pytest.mark.parametrize("database", ["duckdb"], indirect=True)
+def test_a_duckdb_file_is_opened_read_only(project, database):
+    url, table, engine = database
+    with engine.begin() as connection:
+        connection.exec_driver_sql("create sequence counter")
+    assert "read-only" in project.refusal(DataError, query(url, f"select *, nextval('counter') from {table}"))
+    assert "no such database file" in project.refusal(DataError, query("duckdb:///gone.db", "select 1"))
+    assert not (project.folder / "gone.db").exists()
 
 
 def test_sqlite_cells_of_any_type(project):
@@ -113,8 +175,8 @@ def test_sqlite_cells_of_any_type(project):
 
 def test_a_database_that_is_down(project, closed_port, monkeypatch):
     monkeypatch.setenv("DB_LOGIN", "hunter2@/x")
-    for password in ("hunter2", "${DB_LOGIN}"):
-        message = project.refusal(RunError, query(f"postgresql://me:{password}@127.0.0.1:{closed_port}/db", "select 1"))
+    for login in ("me:hunter2", "me:${DB_LOGIN}", "me@example.com:hunter2"):
+        message = project.refusal(RunError, query(f"postgresql://{login}@127.0.0.1:{closed_port}/db", "select 1"))
         assert "refused" in message
         assert "hunter2" not in message
 
@@ -155,12 +217,14 @@ def test_an_object_store(project):
         store.create_bucket(Bucket="bucket")
         store.put_object(Bucket="bucket", Key="in/a.csv", Body=FRAME[:1].to_csv().encode())
         store.put_object(Bucket="bucket", Key="in/b.parquet", Body=FRAME[1:].to_parquet())
+        store.put_object(Bucket="bucket", Key="in/_SUCCESS", Body=b"")
         project.config(config("s3://bucket/in/*"))
+        project.config(config("s3://bucket/in"), name="folder.yaml")
         project.config(config("s3://bucket/gone.csv"), name="gone.yaml")
-        done = project.command("run", "case.yaml", "gone.yaml", "--json", "--set", "outputs=[]", env=env)
+        done = project.command("run", "case.yaml", "folder.yaml", "gone.yaml", "--json", "--set", "outputs=[]", env=env)
     finally:
         server.stop()
-    assert '"total":3.5' in done.stdout
+    assert sum('"total":3.5' in line for line in done.stdout.splitlines()) == 2
     assert (done.returncode, "s3://bucket/gone.csv: no such file" in done.stderr) == (3, True)
 
 
