@@ -57,6 +57,14 @@ def mask_url(url: str) -> str:
     return masked + url[done:]
 
 
+def mask_whole_url(url: str) -> str:
+    """Return no more than the scheme of a URL whose secrets may be anywhere in it. A lone `${NAME}` stays."""
+    if _VARIABLE.fullmatch(url.strip()):
+        return url
+    scheme = re.match(r"[A-Za-z][\w+.-]{0,40}://", url)
+    return scheme[0] + MASK if scheme else MASK
+
+
 def mask_urls(text: str) -> str:
     """Return prose or a query, in which a URL ends at a space, with the secrets taken out of each URL."""
     return _URL.sub(lambda found: mask_url(found[0]), text)

@@ -2,9 +2,12 @@
 
 import pytest
 import sqlalchemy as sa
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from costeval import ConfigError
+from costeval.config.load import load
 from costeval.redaction import mask_url
 
 
@@ -23,7 +26,17 @@ def test_secret_parameters(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["country_code", "postcode", "author", "design", "keyword", "sort_key", "passengers", "target_session_attrs"]
+    "name",
+    ["country_code", "postcode", "author", "design", "keyword", "sort_key", "passengers", "target_session_attrs"],
 )
 def test_harmless_parameters(name):
     assert mask_url(f"https://host/d.csv?{name}=DE&key=x9") == f"https://host/d.csv?{name}=DE&key=***"
+
+
+def test_a_notification_address_is_nowhere_kept_or_quoted(project):
+    address, text = "slack://T0k3n/" + "x" * 90, "data: {source: d.csv, actual: y}\nmodels: A\n"
+    config = load(project.config(f"{text}notify: {{to: ['{address}', '${{ALERT}}']}}"), [f"notify.to.0={address}"])
+    assert config.overrides == ("notify.to.0=slack://***",)
+    assert yaml.safe_load(config.resolved())["notify"] == {"to": ["slack://***", "${ALERT}"]}
+    assert "T0k3n" not in project.refusal(ConfigError, f"{text}notify: {address}")
+    assert "T0k3n" not in project.refusal(ConfigError, text, overrides=["notify.to json://T0k3n"])

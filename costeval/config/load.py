@@ -12,18 +12,20 @@ from costeval.config import consistency, document
 from costeval.config.document import Keys, Spot, Text
 from costeval.config.messages import validated
 from costeval.config.settings import Settings
-from costeval.errors import ConfigError
-from costeval.redaction import conceal_url, mask_url, mask_urls, redact
+from costeval.errors import ConfigError, printable
+from costeval.redaction import conceal, conceal_url, mask_url, mask_urls, mask_whole_url, redact
 
 FRAME = "<DataFrame>"
 """Stands in `data.source.path` when the rows come from Python."""
 MOST_FILES = 32
+Tree = dict[str, Any]
+"""A config as it was written: mappings, lists and text, to any depth."""
 
 
 @dataclass(frozen=True)
 class Config:
     settings: Settings
-    tree: dict[str, Any]
+    tree: Tree
     """What was written, merged, with relative paths starting from `folder`."""
     spot: Spot
     files: tuple[tuple[Path, str], ...] = ()
@@ -46,7 +48,7 @@ class Config:
 
     @property
     def names_itself(self) -> bool:
-        """A name that comes through `extends` is not its own: every config on that base would have it."""
+        """Whether it has a `name` of its own. One that comes through `extends` is not: every heir would have it."""
         return "name" in self.tree and self.tree["name"].spot.file in (self.spot.file, "--set")
 
     def error(self, keys: Keys, problem: str) -> ConfigError:
@@ -54,32 +56,29 @@ class Config:
         return spot.error(problem, found)
 
     def resolved(self) -> str:
-        """The whole config as YAML that can be run again, without secrets."""
-        return document.dump(_masked(self.tree, {"source": mask_url, "query": mask_urls, "columns": str, "where": str}))
+        """Return the whole config as YAML that can be run again, without secrets."""
+        masks = {"source": mask_url, "history": mask_url, "query": mask_urls, "columns": str, "where": str}
+        tree = _masked(self.tree, masks)
+        if "notify" in tree:
+            tree["notify"] = _masked(tree["notify"], {"to": mask_whole_url})
+        return document.dump(tree)
 
 
 def load(
-    given: str | os.PathLike[str] | Mapping[str, Any],
+    given: str | os.PathLike[str] | Mapping[str, object],
     overrides: Sequence[str] = (),
     *,
     with_frame: bool = False,
     folder: Path | None = None,
     name: str | None = None,
 ) -> Config:
-    """For a config that has been moved: `folder` is where relative paths start from, and `name` its old stem."""
+    """Return the checked config. `with_frame` says that a table from Python takes the place of `data.source`.
+
+    For a config that has been moved, `folder` is where relative paths start from, and `name` is its old stem.
+    """
     files: list[tuple[Path, str]] = []
-    if isinstance(given, Mapping):
-        spot = Spot("config", Path.cwd())
-        tree = document.from_python(given, spot)
-    else:
-        spot = Spot(os.fspath(given), Path(given).absolute().parent)
-        tree = _read(Path(given), spot.file, files)
-    tree = _extended(tree, files)
-    for override in overrides:
-        tree = _overridden(tree, override)
-    if "extends" in tree:
-        raise ConfigError("--set cannot change `extends`. Write a config that extends the other file.")
-    tree = _masked(document.without_nulls(tree), dict.fromkeys(("title", "about", "basis"), mask_urls))
+    tree, spot = _merged(given, overrides, files)
+    tree = _masked(tree, dict.fromkeys(("title", "about", "basis"), mask_urls))
     if with_frame and isinstance(data := tree.setdefault(Text.at("data", spot), {}), dict):
         source = data.get("source")
         kept = (
@@ -98,7 +97,8 @@ def load(
     _rebase(tree, spot.folder)
     spot = Spot(spot.file, folder or spot.folder)
     name = name or (files[0][0].stem if files else Config.default_name)
-    config = Config(validated(Settings, tree, spot), tree, spot, tuple(files), tuple(map(redact, overrides)), name)
+    shown = tuple(map(_without_secrets, overrides))
+    config = Config(validated(Settings, tree, spot), tree, spot, tuple(files), shown, name)
     for keys, problem in consistency.problems(config.settings):
         raise config.error(keys, problem)
     if not consistency.is_folder_name(config.name):
@@ -106,7 +106,47 @@ def load(
     return config
 
 
-def _read(path: Path, label: str, files: list[tuple[Path, str]]) -> dict[str, Any]:
+def merged_tree(given: str | os.PathLike[str], overrides: Sequence[str] = ()) -> Tree:
+    """Return what a config says after `extends` and `--set`, unchecked."""
+    return _merged(given, overrides, [])[0]
+
+
+def _merged(
+    given: str | os.PathLike[str] | Mapping[str, object], overrides: Sequence[str], files: list[tuple[Path, str]]
+) -> tuple[Tree, Spot]:
+    if isinstance(given, Mapping):
+        spot = Spot("config", Path.cwd())
+        tree = document.from_python(given, spot)
+    else:
+        spot = Spot(os.fspath(given), Path(given).absolute().parent)
+        tree = _read(Path(given), spot.file, files)
+    tree = _extended(tree, files)
+    for override in overrides:
+        tree = _overridden(tree, override)
+    if "extends" in tree:
+        raise ConfigError("--set cannot change `extends`. Write a config that extends the other file.")
+    _conceal_addresses(tree.get("notify"))
+    return document.without_nulls(tree), spot
+
+
+def _conceal_addresses(notify: object) -> None:
+    """Keep the URLs under `notify` out of messages, wherever in that section they were put, and however cut short."""
+    if isinstance(notify, dict | list):
+        for inner in [*notify, *notify.values()] if isinstance(notify, dict) else notify:
+            _conceal_addresses(inner)
+    elif isinstance(notify, str) and re.search("[:/@]", notify):
+        for spelling in (notify, printable(notify, 80)):
+            conceal(spelling, mask_whole_url(notify))
+
+
+def _without_secrets(override: str) -> str:
+    """Return a `--set` argument as it may be shown."""
+    if found := re.fullmatch(r"(\s*notify(?:\s*\.\s*to[\s.\d]*)?\s*[=: ]\s*)(.*)", override, re.DOTALL):
+        return found[1] + (found[2] if found[2] in ("null", "~") else mask_whole_url(found[2]))
+    return redact(override)
+
+
+def _read(path: Path, label: str, files: list[tuple[Path, str]]) -> Tree:
     tree, content = document.read_file(path, label)
     if not isinstance(tree, dict):
         problem = "is empty" if tree is None else "is not a mapping of `key: value`"
@@ -115,7 +155,7 @@ def _read(path: Path, label: str, files: list[tuple[Path, str]]) -> dict[str, An
     return tree
 
 
-def _extended(tree: dict[str, Any], files: list[tuple[Path, str]]) -> dict[str, Any]:
+def _extended(tree: Tree, files: list[tuple[Path, str]]) -> Tree:
     base = tree.get("extends")
     spot = document.locate(tree, ["extends"], Spot("config", Path()))[0]
     tree = {key: value for key, value in tree.items() if key != "extends"}
@@ -135,13 +175,13 @@ def _extended(tree: dict[str, Any], files: list[tuple[Path, str]]) -> dict[str, 
     return document.merge(_extended(_read(path, label, files), files), tree)
 
 
-def _overridden(tree: dict[str, Any], override: str) -> dict[str, Any]:
+def _overridden(tree: Tree, override: str) -> Tree:
     spot = Spot("--set", Path.cwd())
     path, equals, text = override.partition("=")
     conceal_url(text)
     keys = [key.strip() for key in path.split(".")]
     if not equals or not all(keys) or len(keys) > document.MOST_DEPTH:
-        raise spot.error(f'takes KEY=VALUE, such as data.source=new.csv, not "{override}".')
+        raise spot.error(f'takes KEY=VALUE, such as data.source=new.csv, not "{_without_secrets(override)}".')
     # Only a list, a mapping or quotes need YAML; anything else is the text itself, even with a # or : in it.
     is_yaml = re.fullmatch(r"""'[^']*'|"[^"]*"|[\[{].*""", text, re.DOTALL)
     value = document.parse(text, spot) if is_yaml else None if text in ("null", "~") else Text.at(text, spot)
@@ -163,42 +203,53 @@ def _overridden(tree: dict[str, Any], override: str) -> dict[str, Any]:
     return put(tree, keys, "")
 
 
-def _holders(tree: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Each mapping that may have a `source`."""
+def _holders(tree: Tree) -> Iterator[Tree]:
+    """Yield each mapping that may have a `source`."""
     data = tree.get("data")
     for group in (data, data.get("join") if isinstance(data, dict) else None, tree.get("models")):
         yield from (holder for holder in (group if isinstance(group, list) else [group]) if isinstance(holder, dict))
 
 
 def _is_relative(location: str) -> bool:
-    """Others must not take on a folder: the same command from another working folder would seem another config."""
+    """Return whether a path starts from a folder.
+
+    Others must not take one on, or the same command from another working folder would seem another config.
+    """
     location = re.sub(r"^(sqlite|duckdb)[+\w]*:///(file:)?", "", os.path.expandvars(location))
     return not ("://" in location or location.startswith("~") or Path(location).is_absolute())
 
 
-def _rebase(tree: dict[str, Any], folder: Path) -> None:
-    """A path is relative to the file that holds it, so one from elsewhere must carry its folder along."""
-
-    def step(text: Any) -> str | None:
-        away = isinstance(text, Text) and os.path.realpath(text.spot.folder) != os.path.realpath(folder)
-        return os.path.relpath(os.path.realpath(text.spot.folder), os.path.realpath(folder)) if away else None
-
+def _rebase(tree: Tree, folder: Path) -> None:
+    """Give each relative path that was written in another folder that folder, since it starts from there."""
     for holder in _holders(tree):
-        if between := step(schema := holder.get("schema")):
-            holder["schema"] = Text.at(str(Path(between) / str(schema)), schema.spot)  # type: ignore[union-attr]
-        source = holder.get("source")
-        mapping = {Text.at("path", source.spot): source} if isinstance(source, Text) else source
-        if isinstance(mapping, dict):
-            location = mapping.get("path") or mapping.get("url")
-            conceal_url(str(location))
-            anchor = mapping.get("folder", location)
-            if isinstance(anchor, Text) and _is_relative(anchor) and (between := step(anchor)):
-                start = str(Path(between) / str(mapping.get("folder", "")))
-                holder["source"] = mapping | {Text.at("folder", anchor.spot): Text.at(start, anchor.spot)}
+        if isinstance(schema := holder.get("schema"), Text) and (between := _steps_to(schema, folder)):
+            holder["schema"] = Text.at(Path(between, schema).as_posix(), schema.spot)
+        for key in ("source", "history"):
+            if key in holder:
+                holder[key] = _rebased(holder[key], folder)
+
+
+def _rebased(source: object, folder: Path) -> object:
+    mapping = {Text.at("path", source.spot): source} if isinstance(source, Text) else source
+    if not isinstance(mapping, dict):
+        return source
+    location = mapping.get("path") or mapping.get("url")
+    conceal_url(str(location))
+    anchor = mapping.get("folder", location)
+    if isinstance(anchor, Text) and _is_relative(anchor) and (between := _steps_to(anchor, folder)):
+        start = Path(between, str(mapping.get("folder", ""))).as_posix()
+        return mapping | {Text.at("folder", anchor.spot): Text.at(start, anchor.spot)}
+    return source
+
+
+def _steps_to(text: Text, folder: Path) -> str | None:
+    """Return the way from a folder to the one in which some text was written, or None if they are the same."""
+    start, end = os.path.realpath(folder), os.path.realpath(text.spot.folder)
+    return None if start == end else os.path.relpath(end, start)
 
 
 def _masked(tree: Any, masks: dict[str, Callable[[str], str]], mask: Callable[[str], str] | None = None) -> Any:
-    """With the secrets taken out of the URLs under these keys. Elsewhere, what looks like one may be a label."""
+    """Return the tree with the secrets out of the URLs under these keys. Elsewhere, a URL may be a label."""
     if isinstance(tree, dict):
         return {key: _masked(value, masks, masks.get(key, mask)) for key, value in tree.items()}
     if isinstance(tree, list):

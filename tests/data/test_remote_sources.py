@@ -120,8 +120,8 @@ def test_a_wrong_or_empty_query_is_bad_data(project, database):
     [
         ("mariadb", "1 as `insert into`, 'it\\\\'s; into' as b # don't; delete from it\\n"),
         ("sqlite", "1 as [insert into], 2 as `a; b`"),
-        ("postgresql", "$$it's; into$$ as a, $q$ $$; $q$ as b, E'\\\\'; into' as c, 1 # 2 as d /* /* */ into */"),
-        ("duckdb", "$$it's; into$$ as a"),
+        ("postgresql", "$$it's; into$$ as e, $q$ $$; $q$ as b, E'\\\\'; into' as c, 1 # 2 as d /* /* */ into */"),
+        ("duckdb", "$$it's; into$$ as e"),
     ],
     indirect=["database"],
 )

@@ -144,7 +144,8 @@ def test_a_glob_of_mixed_files(project, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("source", "words"), [("dat.csv", 'Did you mean "data.csv"?'), ("'x*.csv'", "no file matches"), ("data.csv/*", "no file matches")]
+    ("source", "words"),
+    [("dat.csv", 'Did you mean "data.csv"?'), ("'x*.csv'", "no file matches"), ("data.csv/*", "no file matches")],
 )
 def test_a_source_that_is_not_there(project, source, words):
     project.write("data.csv", "")

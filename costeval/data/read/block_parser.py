@@ -45,7 +45,7 @@ class BlockParser:
         if repeats := self._repeated_headers(block, cells):
             errors = [second_header.repeat_errors(repeats, len(cells.lines)), cells.errors]
             cells = cells._replace(errors=pc.coalesce(*(column for column in errors if column is not None)))
-        yield cells._replace(ignored=block.notes, line_count=cells.line_count + block.around)
+        yield cells._replace(ignored=block.notes, text=block.text, line_count=cells.line_count + block.around)
 
     def _even_rows(self, block: Block) -> Cells | None:
         """Return the cells of a block whose records all have the usual fields, none blank; or None for any other."""

@@ -72,21 +72,21 @@ class JsonLines(Reader):
 
     def tasks(self, request: ReadRequest) -> Iterator[ReadTask]:
         values: dict[int, list[object]] = {position: [] for position in request.positions}
-        lines: list[int] = []
+        lines: dict[int, bytes] = {}
         filled = ((number, line) for number, line in enumerate(self._lines(), 1) if line.strip())
         for _, (number, line) in zip(range(self.estimate), filled, strict=False):
             if len(lines) == request.rows:
                 yield in_hand(self._cells(values, lines, request))
-                values, lines = {position: [] for position in request.positions}, []
+                values, lines = {position: [] for position in request.positions}, {}
             row = self._object(number, line)
-            lines.append(number)
+            lines[number] = line
             for position, column in values.items():
                 column.append(row.get(self.keys[position]))
         notes = len(self.ignored)
         count = LineCount(rows=self.estimate, blanks=self.line_total - self.estimate - notes, notes=notes)
         yield in_hand(self._cells(values, lines, request)._replace(ignored=self.ignored, line_count=count))
 
-    def _cells(self, values: dict[int, list[object]], lines: list[int], request: ReadRequest) -> Cells:
+    def _cells(self, values: dict[int, list[object]], lines: dict[int, bytes], request: ReadRequest) -> Cells:
         for position in request.used:
             for line, value in zip(lines, values[position], strict=True):
                 if isinstance(value, dict | list):
@@ -94,4 +94,5 @@ class JsonLines(Reader):
                         f'{self.label}: "{printable(self.header[position])}" holds a list or an object on line {line}, '
                         "where one value is needed.\nWrite the value that is meant under a key of its own."
                     )
-        return Cells({position: column_of(column) for position, column in values.items()}, np.array(lines, np.int64))
+        columns = {position: column_of(column) for position, column in values.items()}
+        return Cells(columns, np.array(list(lines), np.int64), text=b"\n".join(lines.values()))

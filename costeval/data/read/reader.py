@@ -26,6 +26,8 @@ class Cells(NamedTuple):
     """A cell error or null for each row, where the reader found rows that must not be scored."""
     line_count: LineCount = LineCount()
     """What became of the stretch of the file that these rows come from."""
+    text: bytes | bytearray | None = None
+    """That stretch itself, if the file is text, so that it can be searched without parsing every column."""
 
 
 ReadTask = Callable[[], Iterator[Cells]]

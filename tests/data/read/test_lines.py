@@ -82,7 +82,8 @@ def test_a_short_row_is_judged_by_the_whole_file(project):
 
 
 @pytest.mark.parametrize(
-    "text", ["id,y,A,price\n2,21,500\n", "id,y,A,price\n1,1,2,500,\n2,21,500,\n3,1,2,500,\n", "y,A,g,h\n1,2,a,b\n1,2,b\n"]
+    "text",
+    ["id,y,A,price\n2,21,500\n", "id,y,A,price\n1,1,2,500,\n2,21,500,\n3,1,2,500,\n", "y,A,g,h\n1,2,a,b\n1,2,b\n"],
 )
 def test_a_short_row_that_may_have_lost_a_field(project, text):
     settings = config() + ("\nsegments: g" if ",g," in text else "")

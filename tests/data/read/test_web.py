@@ -41,7 +41,9 @@ def test_a_file_is_fetched_once(project, server, ending):
     getattr(FRAME, "to_excel" if ending == "xlsx" else f"to_{ending}")(content := io.BytesIO(), index=False)
     server.answers[f"/d.{ending}"] = content.getvalue()
     url = f"{server.url}/d.{ending}?country_code=DE"
-    outcome = project.outcome(f"data: {{source: '{url}', actual: y, key: id}}\nmodels: [{{column: A, source: '{url}'}}]")
+    outcome = project.outcome(
+        f"data: {{source: '{url}', actual: y, key: id}}\nmodels: [{{column: A, source: '{url}'}}]"
+    )
     assert (outcome.results["scores"][0]["value"], len(server.requests)) == (2, 1)
     assert (outcome.inputs[0]["label"], outcome.inputs[0]["size"]) == (url, len(content.getvalue()))
     assert outcome.inputs[0]["sha256"] == hashlib.sha256(content.getvalue()).hexdigest()
