@@ -39,6 +39,8 @@ class Outcome:
     """Each model's costliest rows under `rank_by`, all together."""
     ledger: IO[bytes] | None = None
     """A scratch file with the ledger in it."""
+    scored_rows: Part | None = None
+    """Every scored row, for the workpaper."""
     distributions: ReportDistributions | None = None
     """The calibration and errors of all the rows, for the report."""
 

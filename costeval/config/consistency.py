@@ -9,12 +9,21 @@ from costeval.config.forecast_rules import backtest_problems, quantile_problems
 from costeval.config.gates import gate_problems
 from costeval.config.model_rules import Problems, model_mentions, model_problems
 from costeval.config.settings import Settings
+from costeval.config.workpaper_rules import output_problems
 from costeval.errors import listing, suggest
 from costeval.measures.bounds import FINITE, POSITIVE
 
 
 def problems(settings: Settings) -> Problems:
-    for check in (model_problems, _measures, _rows, fit_problems, backtest_problems, quantile_problems):
+    for check in (
+        model_problems,
+        _measures,
+        _rows,
+        fit_problems,
+        backtest_problems,
+        quantile_problems,
+        output_problems,
+    ):
         yield from check(settings)
     if not any(model.names_from for model in settings.models):
         yield from unknown_models(settings, [model.label for model in settings.models])

@@ -22,7 +22,7 @@ def unless_missing(result: Array, *inputs: Array) -> Array:
     for values in inputs:
         if (missing := np.isnan(values)).any():
             result = np.where(missing, np.nan, result)
-    return np.asarray(result, dtype=float)
+    return result.astype(float, copy=False)
 
 
 def _power(base: Array, exponent: Array) -> Array:

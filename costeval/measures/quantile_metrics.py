@@ -1,10 +1,12 @@
 """Metrics of a model's quantiles, where all the others are of its point."""
 
+from collections.abc import Callable
+from functools import reduce
 from typing import ClassVar, Self
 
 import numpy as np
 
-from costeval.arrays import Array, matrix
+from costeval.arrays import Array
 from costeval.figures import exact
 from costeval.measures.metric import MEAN, Metric, MetricFamily
 from costeval.measures.quantiles import LEVEL_DIGITS
@@ -28,23 +30,17 @@ class Pinball(QuantileMetric):
     objective = "Predict each quantile: fit each level with its own pinball loss."
 
     def losses(self, rows: Rows) -> Array:
-        # A quantile's loss is level × gap where it is under, and that less the gap where it is over.
-        losses, gap = matrix(len(rows.quantiles), len(rows.actual)), matrix(1, len(rows.actual))[0]
-        losses[:] = 0
-        for line, quantiles in zip(losses, rows.quantiles, strict=True):
-            for level, values in quantiles.by_level.items():
-                np.subtract(rows.actual, values, out=gap)
-                line += np.maximum(level * gap, (level - 1) * gap)
-            line *= self.factor / len(quantiles.by_level)
-        return losses
+        return self._mean_over_levels(rows, lambda level, gap: np.maximum(level * gap, (level - 1) * gap))
 
     def under_losses(self, rows: Rows) -> Array:
-        losses = np.zeros((len(rows.quantiles), len(rows.actual)))
-        for line, quantiles in zip(losses, rows.quantiles, strict=True):
-            for level, values in quantiles.by_level.items():
-                line += level * np.maximum(rows.actual - values, 0)
-            line *= self.factor / len(quantiles.by_level)
-        return losses
+        return self._mean_over_levels(rows, lambda level, gap: level * np.maximum(gap, 0))
+
+    def _mean_over_levels(self, rows: Rows, loss: Callable[[float, Array], Array]) -> Array:
+        lines = []
+        for quantiles in rows.quantiles:
+            losses = (loss(level, rows.actual - values) for level, values in quantiles.by_level.items())
+            lines.append(reduce(np.add, losses) * self.factor / len(quantiles.by_level))
+        return np.stack(lines)
 
 
 class Wis(Pinball):
@@ -91,4 +87,4 @@ class Coverage(MetricFamily, QuantileMetric):
         inside = [
             own.is_at_or_above(rows.actual, low) & own.is_at_or_below(rows.actual, high) for own in rows.quantiles
         ]
-        return np.where(inside, 100.0, 0.0)
+        return np.where(np.stack(inside), 100.0, 0.0)

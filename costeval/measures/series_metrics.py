@@ -35,7 +35,7 @@ class Mase(ScaledMetric):
     objective = "Predict the median: fit with the absolute error, weighting each series by one over its scale."
 
     def losses(self, rows: Rows) -> Array:
-        return np.asarray(rows.apply(absolute, rows.gap)) / self.scale(rows)
+        return rows.apply(absolute, rows.gap) / self.scale(rows)
 
 
 class Rmsse(ScaledMetric):
@@ -46,7 +46,7 @@ class Rmsse(ScaledMetric):
     objective = "Predict the mean: fit by least squares, weighting each series by one over its scale."
 
     def losses(self, rows: Rows) -> Array:
-        return np.asarray(rows.apply(squared, rows.gap)) / self.scale(rows)
+        return rows.apply(squared, rows.gap) / self.scale(rows)
 
 
 class SeriesAverage(Metric):

@@ -13,7 +13,10 @@ from costeval.analysis.outcome import Outcome
 from costeval.analysis.results.breakdown import Period, Segment
 from costeval.analysis.results.comparison import Pair, Saving
 from costeval.analysis.results.gates import GateOutcome
+from costeval.analysis.results.improvements import Improvement
 from costeval.analysis.results.overall import BreakEven, Score
+from costeval.analysis.results.quantiles import QuantileScore
+from costeval.analysis.results.verdict import Doubt
 from costeval.config.load import load
 from costeval.errors import ConfigError
 from costeval.pipeline.stages import Options, run_stages
@@ -21,7 +24,7 @@ from costeval.pipeline.stages import Options, run_stages
 
 def evaluate(
     config: str | os.PathLike[str] | Mapping[str, Any],
-    data: pd.DataFrame | None = None,
+    data: object = None,
     *,
     as_of: date | str | None = None,
     workers: int | None = None,
@@ -29,10 +32,11 @@ def evaluate(
 ) -> "Evaluation":
     """Validate the data, then score and rank the models. Nothing is written.
 
-    `config` is a YAML file's path, or the same as a dict. `data` takes the place of `data.source`.
+    `config` is a YAML file's path, or the same as a dict. `data` is a pandas or Polars frame or any Arrow stream,
+    which takes the place of `data.source`; or a dict of them, for the sources that are written `{frame: NAME}`.
     Raises `ConfigError`, `DataError` or, when a database, store or cluster fails, `RunError`.
     """
-    loaded = load(config, with_frame=data is not None)
+    loaded = load(config, with_frame=data is not None and not isinstance(data, Mapping))
     options = Options(read_day(as_of), workers, scheduler, excerpts=True, ledger="ledger" in loaded.settings.outputs)
     return Evaluation(run_stages(loaded, options, data))
 
@@ -94,6 +98,28 @@ class Evaluation:
     def gates(self) -> pd.DataFrame:
         """All but `change` gates, which are settled when the run is written beside earlier ones."""
         return self._table(self._results["gates"], GateOutcome)
+
+    @property
+    def doubts(self) -> pd.DataFrame:
+        """The reasons, found in the data, not to take the ranking at its word."""
+        return self._table(self._results["doubts"], Doubt)
+
+    @property
+    def improvements(self) -> pd.DataFrame:
+        """The changes that were tried, with what each would have saved, the best first."""
+        return self._table(self._results["improvements"], Improvement)
+
+    @property
+    def quantiles(self) -> pd.DataFrame:
+        """A row for each model and quantile level."""
+        return self._table(self._results["quantiles"], QuantileScore)
+
+    @property
+    def ledger(self) -> pd.DataFrame:
+        """Every row, with each model's error and losses. The config needs `ledger` in its `outputs`."""
+        if self._outcome.ledger is None:
+            raise ConfigError("There is no ledger, since the config does not have `ledger` in its `outputs`.")
+        return pd.read_parquet(self._outcome.ledger)
 
     @property
     def verdict(self) -> str:

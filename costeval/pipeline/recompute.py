@@ -42,6 +42,10 @@ def against_inputs(run: Run, fresh: Outcome, options: Options) -> Iterator[str]:
         ledger, again = Ledger(run.file(LEDGER), fresh.config, run.as_of), pq.ParquetFile(fresh.ledger)
         for ours, theirs in zip_longest(ledger.tables(), map(again.read_row_group, range(again.num_row_groups))):
             yield from agreement.of_ledger(ours, theirs)
+    if fresh.scored_rows:
+        from costeval.runs.verify.workpaper import of_workpaper
+
+        yield from of_workpaper(run, fresh)
     if "html" in run.manifest["outputs"]:
         yield from of_report(run, fresh)
 

@@ -21,12 +21,13 @@ from costeval.data.model.stream import Stream
 from costeval.data.planning import inputs
 from costeval.data.planning.builder import PlanBuilder
 from costeval.data.planning.catalog import Catalog
-from costeval.scoring.accumulators.excerpts import excerpts_of
+from costeval.scoring.accumulators.excerpts import AllRows, excerpts_of
 from costeval.scoring.engine import COMPILED_FROM
 from costeval.scoring.job import Job
 from costeval.scoring.merge import merge_tallies
 from costeval.scoring.passes.band_pass import find_bands, label_segments
 from costeval.scoring.passes.fit_pass import fit_models
+from costeval.scoring.passes.row_limit import limit_workpaper
 from costeval.scoring.tally import tally
 from costeval.workers import Workers, threads
 
@@ -68,7 +69,7 @@ def prepare(plan: Plan, parts: Stream, rows: int, options: Options, workers: Wor
     is_large = rows * len(plan.models) * len(plan.settings.measures) >= COMPILED_FROM
     compiled = is_large if options.compiled is None else options.compiled
     job = Job(plan, compiled, options.excerpts, options.ledger, options.format)
-    for preliminary_pass in (label_segments, fit_models, find_bands):
+    for preliminary_pass in (limit_workpaper, label_segments, fit_models, find_bands):
         job, parts = preliminary_pass(job, parts, workers)
     return job, parts
 
@@ -93,6 +94,7 @@ def _run(catalog: Catalog, options: Options, here: Workers, there: Workers | Non
         notes=[*notes_on(plan, sums, counts, record), *flow.notes],
         checks=[*checks_on(plan, outcome.sample, schema.words() if schema else []), *flow.checks],
         ledger=ledger,
+        scored_rows=all_rows.part() if (all_rows := sums.get(AllRows)) else None,
     )
 
 

@@ -14,7 +14,7 @@ from costeval.scoring.accumulators.base import Accumulator, ScoredPart, Sums
 from costeval.scoring.accumulators.distributions import DISTRIBUTIONS
 from costeval.scoring.accumulators.dropped_levels import DroppedLevels
 from costeval.scoring.accumulators.evidence import EVIDENCE
-from costeval.scoring.accumulators.excerpts import Costliest, Sample
+from costeval.scoring.accumulators.excerpts import AllRows, Costliest, Sample
 from costeval.scoring.accumulators.fallbacks import FallbackSums
 from costeval.scoring.accumulators.losses import LossSums
 from costeval.scoring.accumulators.moments import Moments
@@ -33,6 +33,7 @@ ACCUMULATORS: tuple[type[Accumulator], ...] = (
     QuantileSums,
     Sample,
     Costliest,
+    AllRows,
     *EVIDENCE,
     *DISTRIBUTIONS,
     *SEARCH,

@@ -11,7 +11,7 @@ from costeval.config.load import Config
 from costeval.errors import CostevalError, RunError
 from costeval.report import exports
 from costeval.runs.store import attempts, checksums, disk, overview, ownership
-from costeval.runs.store.folder import CONFIG, LEDGER, MANIFEST, REPORT, RESULTS, WORKBOOK
+from costeval.runs.store.folder import CONFIG, LEDGER, MANIFEST, REPORT, RESULTS, WORKBOOK, WORKPAPER
 from costeval.runs.store.manifest import Manifest, manifest_of
 from costeval.runs.store.previous import since_previous
 from costeval.runs.store.project import Project
@@ -92,6 +92,10 @@ def _write_files(outcome: Outcome, manifest: Manifest, resolved: str, stage: Pat
             write(name, exports.csv_bytes(table(results)))
     if "xlsx" in outputs:
         write(WORKBOOK, exports.workbook_bytes(results))
+    if outcome.scored_rows:
+        from costeval.report.workpaper.book import Workpaper
+
+        write(WORKPAPER, Workpaper(outcome.plan, outcome.scored_rows, results).as_bytes())
     if "ledger" in outputs and outcome.ledger:
         outcome.ledger.seek(0)
         with disk.synced(stage / LEDGER) as file:

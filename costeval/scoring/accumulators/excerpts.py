@@ -91,6 +91,25 @@ class Costliest(Excerpt):
         return cls.highest(scored.part, weighted, costliest_count(len(weighted)))
 
 
+@dataclass
+class AllRows(Accumulator):
+    """Every scored row, for the workpaper. It is the one accumulator that grows, and a pass before it sets a limit."""
+
+    tables: list[pa.Table]
+
+    @classmethod
+    def of(cls, scored: ScoredPart) -> Self | None:
+        is_wanted = "workpaper" in scored.plan.settings.outputs
+        return cls([columns.without_dictionaries(scored.part.flat())]) if is_wanted else None
+
+    def merge(self, later: Self) -> None:
+        self.tables += later.tables
+
+    def part(self) -> Part:
+        table = columns.stacked(self.tables)
+        return Part.from_flat(table.take(np.argsort(_places(table), kind="stable")))
+
+
 def excerpts_of(sums: Sums) -> tuple[Part | None, Part | None]:
     """Return the sample and the costliest rows, if the job kept them."""
     sample, costliest = sums.get(Sample), sums.get(Costliest)

@@ -1,0 +1,24 @@
+"""What a config must keep to if it asks for a workpaper, or for privacy, which rules a workpaper out."""
+
+from costeval.config.model_rules import Problems
+from costeval.config.settings import Settings
+from costeval.measures.measure import Measure
+from costeval.measures.series_metrics import SeriesAverage
+
+
+def can_be_reperformed(measure: Measure) -> bool:
+    """Return whether a measure's value follows from sums of a formula on each row alone."""
+    return measure.adds_up and not (isinstance(measure, SeriesAverage) and measure.needs_whole_groups)
+
+
+def output_problems(settings: Settings) -> Problems:
+    ranking = settings.measures.get(settings.ranked_by)
+    for index, output in enumerate(settings.outputs):
+        if output in ("ledger", "workpaper") and (not settings.privacy.rows or settings.privacy.min_rows > 1):
+            yield ("outputs", index), f"asks for a {output}, which holds every row, and `privacy` forbids that."
+        if output == "workpaper" and ranking and not can_be_reperformed(ranking):
+            yield (
+                ("outputs", index),
+                f"asks for a workpaper, but {settings.ranked_by}, which ranks, is no sum over single rows. "
+                "Use the ledger, or rank by another measure.",
+            )

@@ -1,0 +1,1 @@
+"""The workpaper: the scored rows in a spreadsheet, with live formulas that a reviewer can follow and change."""
