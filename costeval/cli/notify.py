@@ -15,7 +15,9 @@ from costeval.redaction import conceal, redact
 
 SECONDS_TO_DELIVER = 6.0
 _MENTION = re.compile(r"@(?=everyone|here|channel|all\b|room\b)|<(?=[!@#]|\w+:)")
-"""What a chat service would act on even in plain text. Apprise escapes HTML and Markdown itself."""
+"""What a chat service would act on even in plain text. Apprise escapes HTML and Markdown in the body."""
+_NOT_FOR_A_TITLE = re.compile(r"[^\w .,:-]")
+"""Apprise passes a title on as it is, and some services read it as markup."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,8 @@ def _delivery(written: str, message: Message) -> Callable[[], bool]:
     services = apprise.Apprise(asset=asset)
     if not services.add(url):
         raise _Undeliverable("Apprise does not know this kind of URL, or a part of it is missing")
-    title, body = _inert(message.title), "\n".join(map(_inert, message.lines))
+    title = _NOT_FOR_A_TITLE.sub(" ", redact(message.title))
+    body = "\n".join(map(_inert, message.lines))
     return lambda: bool(services.notify(body, title, message.kind, body_format=apprise.NotifyFormat.TEXT))
 
 

@@ -77,7 +77,7 @@ class Task:
     def message(self, as_of: date) -> Message:
         """Return the notification: the verdict and the gates, or else the cause of the failure."""
         title = (self.config and self.config.settings.title) or self.name
-        lines = [f"As of {as_of}; exit code {self.exit_code}."]
+        lines = [f"{title}, as of {as_of}: exit code {self.exit_code}."]
         if self.summary:
             lines.append(self.summary)
         if self.published and self.results:
@@ -85,7 +85,7 @@ class Task:
             lines += map(gate_line, sorted(manifest["gates"], key=lambda gate: (gate["passed"], has_warned(gate))))
             lines += filter(None, [manifest.get("config_change"), *self.results["verdict"]])
             lines.append(f"Run {manifest['project']}/{manifest['run']}, digest sha256:{self.published.digest}")
-        return Message(f"{title}: {self.outcome}", lines, has_failed=self.exit_code != 0, has_warned=self.is_amber)
+        return Message(f"{self.name}: {self.outcome}", lines, has_failed=self.exit_code != 0, has_warned=self.is_amber)
 
 
 def _encodable(text: str) -> str:
