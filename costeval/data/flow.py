@@ -8,8 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from costeval.arrays import Mask
-from costeval.data.check import missing, select, unique
-from costeval.data.check.totals import refuse_totals_rows
+from costeval.data.check import missing, select, unique, whole_run
 from costeval.data.combine import sum_by
 from costeval.data.combine.align import Aligner
 from costeval.data.combine.derive import derive, with_derived
@@ -42,6 +41,7 @@ class DataFlow:
     ) -> None:
         self.catalog, self.workers, self.progress = catalog, workers, progress
         self.counts = RowCounts()
+        self._reading_is_checked = False
         self.estimate = catalog.main.estimate
         self._to_read, self._read = sum(reader.estimate for reader in catalog.readers), 0
         self._keys = unique.Uniqueness(builder.bindings.key, catalog.main.estimate, catalog.scratch)
@@ -110,9 +110,12 @@ class DataFlow:
         self.progress(sum(min(share, 1) for share in shares) / 2)
 
     def _raise_violation(self) -> None:
-        refuse_totals_rows(self.catalog.main, self.counts)  # first, since such a row often breaks other rules too
-        if self.counts.violation:
-            raise self.counts.violation.error(self.plan.places, self.counts.rows["read"])
+        if not self._reading_is_checked:
+            self._reading_is_checked = True
+            scored = partial(self._rows.map, partial(select.scored_rows, self.plan), self.workers)
+            whole_run.refuse_misread(self.catalog, self.counts, scored)
+        if violation := self.counts.violation:
+            raise whole_run.explained(self.catalog, violation).error(self.plan.places, self.counts.rows["read"])
         if not self.counts.rows["read"]:
             raise no_rows(self.catalog.main.label)
 
@@ -140,6 +143,8 @@ class DataFlow:
             message += f" The window is {window[0] or 'open'} to {window[1] or 'open'}."
         if lacked := (counts.lacking + counts.lacking_models).most_common(1):
             message += f" Most often they lack {lacked[0][0]}."
+        if cause := whole_run.cause_of_drops(self.catalog, counts):
+            message += f"\n{cause}"
         return DataError(message)
 
     def _again(self, stream: Stream, function: Callable[[pa.Table], Found]) -> Iterator[Found]:

@@ -16,20 +16,25 @@ _LOOKED_AT = 2000
 Alike = set[tuple[str, tuple[str, ...]]]
 
 
-def _look(label: str) -> str:
+def _appearance(label: str) -> str:
+    """Return what labels that look alike have in common."""
     plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", plain)
 
 
 def among(name: str, labels: Iterable[str]) -> Alike:
+    """Return each group of these labels that look alike, with the name of their column."""
     groups: dict[str, set[str]] = {}
     for label in labels:
-        groups.setdefault(_look(label), set()).add(label)
+        groups.setdefault(_appearance(label), set()).add(label)
     return {(name, tuple(sorted(group))) for group in groups.values() if len(group) > 1}
 
 
 def in_table(plan: Plan, table: pa.Table) -> Alike:
-    """Keys, clusters and what `where` compares can have any number of labels, so only a part's first are looked at."""
+    """Return the labels that look alike in keys, clusters and what `where` compares.
+
+    These can have any number of labels, and the finding is only a note, so a part's first rows will do.
+    """
     compared: dict[ColumnId, list[str]] = {
         column_id: [] for column_id in (*plan.key, *plan.sum_by, *filter(None, [plan.cluster]))
     }

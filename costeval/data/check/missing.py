@@ -1,17 +1,26 @@
 """What a row needs in order to be scored, and which rows lack it."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from costeval.arrays import whole
+from costeval.arrays import Array, Mask, whole
 from costeval.data.model import columns
 from costeval.data.model.column_id import ColumnId, columns_of_kind, place_column
 from costeval.data.model.derived import ValueOfFits
 from costeval.data.model.plan import Plan
-from costeval.data.model.violations import LACKING, Example, Violation, earliest, key_words
+from costeval.data.model.violations import (
+    LACKING,
+    MOST_UNMATCHED,
+    Example,
+    UnmatchedKeys,
+    Violation,
+    earliest,
+    key_words,
+)
+from costeval.expressions.evaluation import evaluate
 from costeval.expressions.syntax import Node
 
 _NO_HISTORY = (
@@ -21,10 +30,12 @@ _NO_HISTORY = (
 
 
 class MissingValue(NamedTuple):
+    """One required value, and the rows that lack it."""
+
     order: tuple[int, str]
-    rows: Any
+    rows: Mask
     what: str
-    """For the count of dropped rows."""
+    """What the count of dropped rows calls it."""
     problem: str
     source: int
     place: str = ""
@@ -33,13 +44,13 @@ class MissingValue(NamedTuple):
     advice: str = "Fill in what is missing, or leave such rows out for every model with `missing: drop`."
 
 
-def lacks(plan: Plan, table: pa.Table, verdict: Any) -> list[MissingValue]:
-    """In the order in which they are reported. `verdict` is the outcome of `where` for these rows."""
-    return sorted((lack for lack in _candidates(plan, table, verdict) if lack.rows.any()), key=lambda lack: lack.order)
+def lacks(plan: Plan, table: pa.Table, passes: Array | None) -> list[MissingValue]:
+    """Return the required values that rows lack, in reporting order. `passes` is their outcome of `where`."""
+    return sorted((lack for lack in _candidates(plan, table, passes) if lack.rows.any()), key=lambda lack: lack.order)
 
 
-def _candidates(plan: Plan, table: pa.Table, verdict: Any) -> Iterator[MissingValue]:
-    def of_column(rank: int, column_id: ColumnId, rows: Any = np.True_, why: str = "") -> MissingValue:
+def _candidates(plan: Plan, table: pa.Table, passes: Array | None) -> Iterator[MissingValue]:
+    def of_column(rank: int, column_id: ColumnId, rows: Mask | np.bool_ = np.True_, why: str = "") -> MissingValue:
         name, source = column_id.name, column_id.source
         missing = columns.absent(columns.values(table, column_id)) & rows
         return MissingValue(
@@ -52,11 +63,10 @@ def _candidates(plan: Plan, table: pa.Table, verdict: Any) -> Iterator[MissingVa
         )
 
     def of_inputs(rank: int, node: Node, why: str = "") -> Iterator[MissingValue]:
-        """An input is not needed where the value comes out without it, as in where(...)."""
+        """Yield the inputs that a value lacks. One is not needed where the value comes out without it."""
         column_ids = [column_id for column_id in columns.used_by(node) if column_id.kind != "prediction"]
         if columns.any_absent(columns.values(table, column_id) for column_id in column_ids).any():
-            per_model = any(leaf.op == "row" for leaf in node.walk()) or column_ids != columns.used_by(node)
-            needed = np.True_ if per_model else np.isnan(columns.work_out(node, table))
+            needed = _may_be_missing(node, table)
             yield from (of_column(rank, column_id, needed, why) for column_id in column_ids)
 
     for column_id in plan.key:
@@ -71,7 +81,7 @@ def _candidates(plan: Plan, table: pa.Table, verdict: Any) -> Iterator[MissingVa
             source,
             key=key,
         )
-    if plan.where is not None and (undecided := columns.absent(verdict)).any():
+    if plan.where is not None and (undecided := columns.absent(passes)).any():
         yield from of_inputs(2, plan.where, ", or `where` cannot be decided")
         yield MissingValue(
             (3, ""),
@@ -97,8 +107,26 @@ def _candidates(plan: Plan, table: pa.Table, verdict: Any) -> Iterator[MissingVa
     yield from _scales(plan, table)
 
 
+def _may_be_missing(node: Node, table: pa.Table) -> Mask:
+    """Return the rows for which a value is missing. If it differs by model, return those in which it could be."""
+
+    def is_a_models(leaf: Node) -> bool:
+        return leaf.op == "row" or (leaf.op == "bound column" and leaf.value.kind == "prediction")
+
+    if not any(map(is_a_models, node.walk())):
+        values = evaluate(node, lambda leaf: columns.values(table, leaf.value))
+        is_missing = not values.is_valid if isinstance(values, pa.Scalar) else columns.absent(_as_column(values))
+        return np.broadcast_to(is_missing, len(table))
+    inputs = [_may_be_missing(argument, table) for argument in node.args] or [np.zeros(len(table), bool)]
+    return np.all(inputs, axis=0) if node.op == "coalesce" else np.any(inputs, axis=0)
+
+
+def _as_column(values: Array | pa.Array) -> Array | pa.Array:
+    return values if isinstance(values, pa.Array) else np.atleast_1d(values)
+
+
 def _predictions(plan: Plan, table: pa.Table) -> Iterator[MissingValue]:
-    """A model that is worked out comes after the others, since what it lacks is usually one of them."""
+    """Yield the predictions that rows lack. A worked-out model comes last, since it usually lacks another model."""
     for index, model in enumerate(plan.models):
         if not model.is_late:
             rows = columns.any_absent(columns.values(table, column_id) for column_id in model.stored)
@@ -127,7 +155,23 @@ def _scales(plan: Plan, table: pa.Table) -> Iterator[MissingValue]:
             )
 
 
+def unmatched_keys(plan: Plan, table: pa.Table, lack: MissingValue) -> UnmatchedKeys | None:
+    """Return the first keys of the rows that lack something because they found no partner in a joined source."""
+    partner = plan.sources.partners.get(lack.source)
+    if partner and lack.key == partner.key and not lack.model:
+        key, alone = partner.key, lack.rows
+    elif lack.model and lack.source and not partner and plan.key:  # a model of a joined source in the long layout
+        has_places = lack.place in table.column_names
+        key, alone = plan.key, lack.rows & columns.absent(whole(table[lack.place])) if has_places else lack.rows
+    else:
+        return None
+    rows, places = earliest(table, "", alone, MOST_UNMATCHED)
+    keys = zip(*(columns.shown(table, column_id, rows) for column_id in key), strict=True)
+    return UnmatchedKeys(lack.source, dict(zip(places, keys, strict=True))) if places else None
+
+
 def as_violation(plan: Plan, table: pa.Table, found: list[MissingValue]) -> Violation:
+    """Return the first of these lacks as a broken rule."""
     lack = found[0]
     broken = np.logical_or.reduce([other.rows for other in found if other.order == lack.order])
     rows, places = earliest(table, lack.place, broken)
@@ -142,4 +186,5 @@ def as_violation(plan: Plan, table: pa.Table, found: list[MissingValue]) -> Viol
         int(broken.sum()),
         examples,
         plan.labels[lack.source] if elsewhere else None,
+        unmatched_keys(plan, table, lack),
     )

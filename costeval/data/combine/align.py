@@ -14,6 +14,7 @@ from costeval.data.combine import long_outputs, pivot
 from costeval.data.combine.buckets import Buckets, bucket_count
 from costeval.data.combine.join import Join
 from costeval.data.combine.long_outputs import Output
+from costeval.data.model import columns
 from costeval.data.model.column_id import ColumnId
 from costeval.data.model.keys import group_codes
 from costeval.data.model.plan import Bindings, LongLayout, ModelColumns
@@ -21,26 +22,33 @@ from costeval.data.model.row_counts import Batch, RowCounts
 from costeval.data.model.scratch import Extent, pack
 from costeval.data.model.staging import Staging
 from costeval.data.model.stream import Stream
-from costeval.data.model.violations import no_rows
+from costeval.data.model.violations import MOST_UNMATCHED, no_rows
+from costeval.data.planning import failed_join
 from costeval.data.planning.catalog import Catalog, Link
+from costeval.data.planning.loads import loads_of
 from costeval.data.planning.open_source import OpenSource
 from costeval.errors import DataError
 
 
 class Aligner:
+    """Joins and pivots a run's sources into one stream of rows."""
+
     def __init__(self, catalog: Catalog, bindings: Bindings, staging: Staging) -> None:
         self.catalog, self.plan, self.staging = catalog, bindings, staging
         self.blank_models: list[str] = []
         """The names in a long layout that have no prediction at all, and are left out under `missing: drop`."""
         self.found_models: dict[LongLayout, list[ModelColumns]] = {}
         self.rows, self.cells = catalog.main.estimate, _cells(catalog.main)
-        """Estimates for the table so far."""
+        """Estimates of the size of the table so far."""
 
     def stream_of(self, source: OpenSource, bulky: bool = True) -> Stream:
-        width = max(len(source.recipe.nodes), len(self.plan.entries) * (source is self.catalog.main), 4)
-        return Stream(partial(source.loads, self.plan.part_cells // width, bulky))
+        """Return one source's rows, converted. `bulky` says that a worker will send them all back."""
+        models = len(self.plan.entries) if source is self.catalog.main else 0
+        width = max(len(source.recipe.nodes), models, 4)
+        return Stream(partial(loads_of, source, self.plan.part_cells // width, bulky))
 
     def buckets(self, stream: Stream, key: Sequence[ColumnId], count: int, label: str) -> Buckets:
+        """Return the rows, put aside in buckets by their key."""
         buckets = Buckets(stream, key, count, self.staging)
         if buckets.is_empty:
             raise no_rows(label)
@@ -67,7 +75,7 @@ class Aligner:
         return stream
 
     def _join_of(self, link: Link) -> Join:
-        return Join(link.source.index, tuple(zip(link.left, link.right, strict=True)), self.plan.places)
+        return Join(link.source.index, tuple(zip(link.left, link.right, strict=True)), self.plan.places, link.actuals)
 
     def _right(self, link: Link, count: int) -> Buckets:
         self.cells += self.catalog.main.estimate * (len(link.source.recipe.outputs) + 1 - len(link.right))
@@ -127,6 +135,10 @@ class Aligner:
             found = seen
         self.blank_models += sorted({output.model for output in seen} - {output.model for output in found})
         models = long_outputs.models_of(long, found)
+        if not models:
+            advice = (link and _cause_of_failure(link, left)) or "Check `where` and the key."
+            label = plan.labels[long.template.point.source]
+            raise DataError(f"{label}: no model has a prediction in the rows that are to be scored.\n{advice}")
         self._name_models(long, models)
         return left.stream(
             lambda index: iter([Batch(_with_every_model(scratch.get(extents[index]), models), RowCounts())])
@@ -134,10 +146,6 @@ class Aligner:
 
     def _name_models(self, long: LongLayout, models: list[ModelColumns]) -> None:
         label = self.plan.labels[long.template.point.source]
-        if not models:
-            raise DataError(
-                f"{label}: no model has a prediction in the rows that are to be scored.\nCheck `where` and the key."
-            )
         for name in {model.name for model in models} & self._known_names():
             raise DataError(f'{label}: names a model "{name}", and so does another entry of `models`.\nRename one.')
         self.found_models[long] = models
@@ -145,6 +153,14 @@ class Aligner:
     def _known_names(self) -> set[str]:
         wide = [entry for entry in self.plan.entries if isinstance(entry, ModelColumns)]
         return {model.name for models in (wide, *self.found_models.values()) for model in models}
+
+
+def _cause_of_failure(link: Link, left: Buckets) -> str | None:
+    """Return why none of these rows found a partner, if their keys are only spelled another way."""
+    table = next(table for table in map(left.read, range(left.count)) if len(table))
+    rows = np.arange(min(len(table), MOST_UNMATCHED))
+    keys = zip(*(columns.shown(table, column_id, rows) for column_id in link.left), strict=True)
+    return failed_join.explain(link, list(keys)).cause
 
 
 def _cells(source: OpenSource) -> int:

@@ -1,38 +1,20 @@
 """Joining one table to another in memory."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from costeval.arrays import Integers, whole
+from costeval.arrays import Integers, Mask, mask, whole
 from costeval.data.model import columns
-from costeval.data.model.cell_errors import CellError
+from costeval.data.model.cell_errors import CellError, with_errors
 from costeval.data.model.column_id import ColumnId, error_column, place_column
-from costeval.data.model.keys import group_codes
+from costeval.data.model.matching import Matches
 from costeval.data.model.violations import Places
-from costeval.expressions.spelling import as_text
 
-
-def _codes(
-    left: pa.Table, right: pa.Table, keys: Sequence[tuple[ColumnId, ColumnId]]
-) -> tuple[Integers, Integers, Integers]:
-    """Codes for the left and the right rows, and each code's first right row. Unmatched left rows get -1."""
-    pairs = [(whole(right[theirs]), whole(left[ours])) for ours, theirs in keys]
-    codes, firsts = group_codes(
-        [pa.concat_arrays(pair if pair[0].type == pair[1].type else [*map(as_text, pair)]) for pair in pairs]
-    )
-    firsts = firsts[firsts < len(right)]
-    ours = codes[len(right) :]
-    unmatched = (ours >= len(firsts)) | columns.any_absent(pair[1] for pair in pairs)
-    return np.where(unmatched, -1, ours), codes[: len(right)], firsts
-
-
-def _beside(left: pa.Table, right: pa.Table, rows: Integers) -> pa.Table:
-    taken = right.take(pa.array(rows, mask=rows < 0) if (rows < 0).any() else rows)
-    return pa.table(left.columns + taken.columns, left.column_names + taken.column_names)
+_SAME_ACTUAL = 1e-6
+"""Two files may hold one actual at different precisions, so it may differ by this share of its size."""
 
 
 @dataclass(frozen=True)
@@ -41,26 +23,33 @@ class Join:
     keys: tuple[tuple[ColumnId, ColumnId], ...]
     """The column on the left and on the right, for each column of the key."""
     places: Places
+    actuals: tuple[ColumnId, ColumnId] | None = None
+    """Two columns that must agree, to show that rows which are matched by position are the same rows."""
+
+    def _matches(self, left: pa.Table, right: pa.Table) -> Matches:
+        return Matches.of((whole(left[ours]), whole(right[theirs])) for ours, theirs in self.keys)
 
     def _payload(self, right: pa.Table) -> pa.Table:
         return right.drop_columns(list({theirs for _, theirs in self.keys}))
 
-    def many_to_one(self, left: pa.Table, right: pa.Table) -> tuple[pa.Table, Any]:
-        """Also gives which right rows were asked for. A row that finds two partners gets a cell error, and neither."""
-        ours, theirs, firsts = _codes(left, right, self.keys)
-        rows = np.append(firsts, -1)[ours]
-        payload = self._payload(right)
-        if len(firsts) < len(right):
-            seconds = np.full(len(firsts) + 1, -1)
-            later = np.flatnonzero(firsts[theirs] != np.arange(len(right)))[::-1]
-            seconds[theirs[later]] = later
-            if (torn := seconds[ours] >= 0).any():
-                payload = columns.stacked([payload, self._repeats(right, firsts, seconds[:-1])])
-                rows = np.where(torn, len(right) + np.cumsum(seconds >= 0)[ours] - 1, rows)
-        return _beside(left, payload, rows), _asked(ours, theirs, len(firsts))
+    def many_to_one(self, left: pa.Table, right: pa.Table) -> tuple[pa.Table, Mask]:
+        """Return the left rows with their partners, and which right rows were asked for.
+
+        A row that finds two partners gets a cell error, and neither.
+        """
+        matches = self._matches(left, right)
+        rows, payload = matches.partners, self._payload(right)
+        if len(matches.firsts) < len(right):
+            seconds = np.full(len(matches.firsts) + 1, -1)
+            later = np.flatnonzero(matches.firsts[matches.right] != np.arange(len(right)))[::-1]
+            seconds[matches.right[later]] = later
+            if (has_two := seconds[matches.left] >= 0).any():
+                payload = columns.stacked([payload, self._repeats(right, matches.firsts, seconds[:-1])])
+                rows = np.where(has_two, len(right) + np.cumsum(seconds >= 0)[matches.left] - 1, rows)
+        return self._beside(left, payload, rows), matches.asked
 
     def _repeats(self, right: pa.Table, firsts: Integers, seconds: Integers) -> pa.Table:
-        """A stand-in row for each repeated key: the place of its second row, a cell error, and no values."""
+        """Return a stand-in row for each repeated key: the place of its second row, a cell error, and no values."""
         first, second = firsts[seconds >= 0], seconds[seconds >= 0]
         place = whole(right[place_column(self.source)]).to_numpy()
         keys = zip(*(columns.shown(right, theirs, second) for _, theirs in self.keys), strict=True)
@@ -70,21 +59,34 @@ class Join:
         ]
         subject = f"each key ({', '.join(theirs.name for _, theirs in self.keys)}) of a joined table"
         errors = CellError.REPEAT.at(subject, np.ones(len(second), bool), texts)
+        if error_column(self.source) in right.column_names:  # a row's own error may be why `where` did not drop it
+            own = whole(right[error_column(self.source)])
+            second = np.where(mask(own.take(first).is_valid()), first, second)
+            errors = pc.coalesce(own.take(second), errors)
         return pa.table({place_column(self.source): place[second], error_column(self.source): errors})
 
-    def one_to_many(self, left: pa.Table, right: pa.Table) -> tuple[pa.Table, Integers, Any]:
-        """Each left row once for every partner, or once alone. Also gives the left row behind each, and the asked."""
-        ours, theirs, firsts = _codes(left, right, self.keys)
-        sizes = np.append(np.bincount(theirs, minlength=len(firsts)), 1)
-        starts = np.cumsum(sizes) - sizes
-        order = np.append(np.argsort(theirs, kind="stable"), -1)
-        left_rows = np.repeat(np.arange(len(left)), sizes[ours])
-        step = np.arange(len(left_rows)) - (np.cumsum(sizes[ours]) - sizes[ours])[left_rows]
-        joined = _beside(left.take(left_rows), self._payload(right), order[starts[ours][left_rows] + step])
-        return joined, left_rows, _asked(ours, theirs, len(firsts))
+    def one_to_many(self, left: pa.Table, right: pa.Table) -> tuple[pa.Table, Integers, Mask]:
+        """Return each left row once for every partner, or once alone; the left row behind each; and the asked rows."""
+        matches = self._matches(left, right)
+        sizes = np.append(np.bincount(matches.right, minlength=len(matches.firsts)), 1)
+        starts, copies = (np.cumsum(sizes) - sizes)[matches.left], sizes[matches.left]
+        order = np.append(np.argsort(matches.right, kind="stable"), -1)
+        left_rows = np.repeat(np.arange(len(left)), copies)
+        step = np.arange(len(left_rows)) - (np.cumsum(copies) - copies)[left_rows]
+        joined = self._beside(left.take(left_rows), self._payload(right), order[starts[left_rows] + step])
+        return joined, left_rows, matches.asked
 
-
-def _asked(ours: Integers, theirs: Integers, count: int) -> Any:
-    asked = np.zeros(count + 1, bool)
-    asked[ours] = True
-    return asked[theirs]
+    def _beside(self, left: pa.Table, right: pa.Table, rows: Integers) -> pa.Table:
+        """Return the left table with these right rows beside it, and nulls where the row is -1."""
+        taken = right.take(pa.array(rows, mask=rows < 0) if (rows < 0).any() else rows)
+        table = pa.table(left.columns + taken.columns, left.column_names + taken.column_names)
+        if self.actuals is None:
+            return table
+        ours, theirs = (columns.values(table, column_id) for column_id in self.actuals)
+        with np.errstate(invalid="ignore"):
+            differs = np.abs(ours - theirs) > _SAME_ACTUAL * np.abs(ours)
+        if not differs.any():
+            return table
+        here, there = (columns.shown(table, column_id, np.flatnonzero(differs)) for column_id in self.actuals)
+        texts = [f"{b}, but {a} in the row that it is joined to" for a, b in zip(here, there, strict=True)]
+        return with_errors(table, self.source, [CellError.POSITION_DISAGREES.at(self.actuals[1].name, differs, texts)])

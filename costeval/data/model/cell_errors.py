@@ -22,11 +22,6 @@ class CellError(Enum):
         "Delete the repeated headers, or keep each table in a file of its own and read them with a glob such as "
         "data/*.csv.",
     )
-    UNCALCULATED = (
-        'column "{}" holds formulas that were never calculated',
-        "Open the workbook in a spreadsheet program, recalculate it and save it, or write values in place of the "
-        "formulas.",
-    )
     HOUR = (
         'column "{}" must hold hours from 0 to 24',
         "An hour 25 is the extra hour of the day on which the clocks go back, and no clock shows it. Keep the day and "

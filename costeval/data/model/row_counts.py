@@ -6,76 +6,103 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from costeval.arrays import Mask
+from costeval.data.model.key_times import KeyTimes
 from costeval.data.model.line_count import LineCount
-from costeval.data.model.violations import Violation, first_of
+from costeval.data.model.violations import UnmatchedKeys, Violation, first_of
+
+LAST_FIGURES = 2
+"""A totals row with no label is looked for in this many last rows, since an average may follow it."""
+_MOST_ALIKE = 20
+
+
+class LineFigure(NamedTuple):
+    line: int
+    figure: float
+
+
+class TotalsSigns(NamedTuple):
+    """What suggests that a file holds a totals row."""
+
+    has_label: bool = False
+    """Whether some cell holds a word for a total."""
+    total: float = 0.0
+    """The sum of the column that such a row would add up."""
+    last: tuple[LineFigure, ...] = ()
+    """The last figures in that column."""
+
+    def followed_by(self, later: "TotalsSigns") -> "TotalsSigns":
+        last = (self.last + later.last)[-LAST_FIGURES:]
+        return TotalsSigns(self.has_label or later.has_label, self.total + later.total, last)
 
 
 class FileCount(NamedTuple):
-    rows: int
+    """What was found in one file, or in a stretch of it."""
+
+    rows: int = 0
     ignored: tuple[str, ...] = ()
-    total: float = 0.0
-    """The sum of the actuals, to hold against the last row's."""
-    last: float = 0.0
-    last_line: int = 0
+    """The notes at its end."""
     lines: LineCount = LineCount()
+    filtered: int = 0
+    """The rows that a joined source's own `where` left out."""
+    totals: TotalsSigns = TotalsSigns()
+
+    def followed_by(self, later: "FileCount") -> "FileCount":
+        return FileCount(
+            self.rows + later.rows,
+            self.ignored + later.ignored,
+            self.lines + later.lines,
+            self.filtered + later.filtered,
+            self.totals.followed_by(later.totals),
+        )
 
 
-LATE_LINES = 8
-
-
-class Ending(NamedTuple):
-    """Of a file's rows that are not left out: the sum of the actuals, and those on the last few lines."""
-
-    total: float
-    late: dict[int, float]
-
-    def plus(self, other: "Ending") -> "Ending":
-        lines = self.late.keys() | other.late.keys()
-        late = {at: self.late.get(at, 0) + other.late.get(at, 0) for at in lines if at > max(lines) - LATE_LINES}
-        return Ending(self.total + other.total, late)
+class SourceColumn(NamedTuple):
+    source: int
+    name: str
 
 
 @dataclass
 class RowCounts:
     rows: Counter[str] = field(default_factory=Counter)
-    """`read`, and what became of them: `where`, `missing` or `scored`."""
+    """The rows `read`, and what became of them: `where`, `missing` or `scored`."""
     weights: Counter[str] = field(default_factory=Counter)
-    """Of the rows left out, by reason, as far as their weights are usable."""
+    """The weight of the rows left out, by reason, as far as their weights are usable."""
     lacking: Counter[str] = field(default_factory=Counter)
-    """Dropped rows by the column that they lack. A row can lack several."""
+    """The dropped rows, by the column that they lack. A row can lack several."""
     lacking_models: Counter[str] = field(default_factory=Counter)
     files: dict[int, FileCount] = field(default_factory=dict)
-    endings: dict[int, Ending] = field(default_factory=dict)
-    """By file, for finding a totals row."""
+    key_times: dict[SourceColumn, KeyTimes] = field(default_factory=dict)
+    """The clocks and periods of each key of times on which sources are joined."""
     unasked: Counter[int] = field(default_factory=Counter)
-    """By source, the joined rows that nothing asked for."""
-    asked: dict[int, Any] = field(default_factory=dict)
-    """For a small look-up table, which every part sees: a mask of the rows asked for."""
+    """The joined rows that nothing asked for, by source."""
+    asked: dict[int, Mask] = field(default_factory=dict)
+    """For each small look-up table, which every part sees, the rows that were asked for."""
+    unmatched: UnmatchedKeys | None = None
+    """The first keys that were dropped for want of a partner."""
     alike: set[tuple[str, tuple[str, ...]]] = field(default_factory=set)
-    """Labels that look alike, with their column."""
+    """The labels that look alike, with their column."""
     violation: Violation | None = None
     keys: list[Any] = field(default_factory=list)
-    """For the uniqueness check, which takes them before the counts is added."""
+    """The evidence for the uniqueness check, which takes it before these counts are added."""
 
     def add(self, later: "RowCounts") -> None:
+        """Add the counts of the rows that come next."""
         for name in ("rows", "weights", "lacking", "lacking_models", "unasked"):
             getattr(self, name).update(getattr(later, name))
         for file, count in later.files.items():
-            so_far = self.files.get(file, FileCount(0))
-            self.files[file] = (count if count.rows else so_far)._replace(
-                rows=so_far.rows + count.rows,
-                ignored=so_far.ignored + count.ignored,
-                total=so_far.total + count.total,
-                lines=so_far.lines + count.lines,
-            )
-        for file, ending in later.endings.items():
-            self.endings[file] = ending.plus(self.endings[file]) if file in self.endings else ending
+            self.files[file] = self.files.get(file, FileCount()).followed_by(count)
+        for column, times in later.key_times.items():
+            self.key_times[column] = self.key_times.get(column, KeyTimes()).merged(times)
         for source, asked in later.asked.items():
             self.asked[source] = asked | self.asked.get(source, False)
-        self.alike = set(sorted(self.alike | later.alike)[:20])
+        self.unmatched = self.unmatched or later.unmatched
+        self.alike = set(sorted(self.alike | later.alike)[:_MOST_ALIKE])
         self.violation = first_of(self.violation, later.violation)
 
 
 class Batch(NamedTuple):
+    """Some rows on their way, with the counts that reading them gave."""
+
     table: pa.Table
     counts: RowCounts

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from costeval.arrays import whole
+from costeval.arrays import Integers, Mask, whole
 from costeval.data.model import columns
 from costeval.data.model.cell_errors import CellError, first_error
 from costeval.data.model.column_id import MAIN_PLACE, ColumnId, columns_of_kind
@@ -19,7 +19,27 @@ CELL_ERROR, LACKING, SHORT_ROW, INVALID, UNSCORABLE = range(5)
 """The order in which a part is checked."""
 
 
+MOST_UNMATCHED = 200
+Key = tuple[str, ...]
+
+
+class UnmatchedKeys(NamedTuple):
+    """The first keys that found no partner in a joined source."""
+
+    source: int
+    by_place: dict[int, Key]
+
+    @property
+    def keys(self) -> list[Key]:
+        return list(dict.fromkeys(self.by_place.values()))
+
+    def merged(self, other: "UnmatchedKeys") -> "UnmatchedKeys":
+        return self._replace(by_place=dict(sorted((self.by_place | other.by_place).items())[:MOST_UNMATCHED]))
+
+
 class Example(NamedTuple):
+    """One row that a message shows."""
+
     place: int
     key: str
     value: str
@@ -32,9 +52,10 @@ class Places(NamedTuple):
     units: tuple[str, ...]
 
     def words(self, place: int, heading: str | None = None) -> str:
-        """`line 17`, with the file's name unless that is the heading already."""
+        """Return `line 17`, with the file's name unless that is the heading already."""
         file, line = columns.file_and_line(int(place))
-        return f"{'' if self.labels[file] == heading else self.labels[file] + ', '}{self.units[file]} {line}"
+        words = f"{self.units[file]} {line}"
+        return words if self.labels[file] == heading else f"{self.labels[file]}, {words}"
 
     def label(self, place: int) -> str:
         return self.labels[columns.file_and_line(int(place))[0]]
@@ -42,15 +63,18 @@ class Places(NamedTuple):
 
 @dataclass(frozen=True)
 class Violation:
-    order: tuple[Any, ...]
+    order: tuple[int | str, ...]
+    """Which of two violations is reported. Equal orders are one rule, broken in two parts."""
     problem: str
     advice: str
     count: int
     examples: tuple[Example, ...]
     heading: str | None = None
     """The source at fault, if it is not the one that the examples lie in."""
+    unmatched: UnmatchedKeys | None = None
 
     def error(self, places: Places, rows: int) -> DataError:
+        """Return the error to raise, given the number of rows that were read."""
         heading = self.heading or places.label(self.examples[0].place)
         cells = [
             (places.words(e.place, heading), printable(e.key, 100), printable(e.value, 100)) for e in self.examples
@@ -66,22 +90,26 @@ class Violation:
 
 
 def first_of(a: Violation | None, b: Violation | None) -> Violation | None:
+    """Return the violation that is reported first. Two of one rule become one."""
     if a is None or b is None or a.order != b.order:
         return min(filter(None, (a, b)), key=lambda violation: violation.order, default=None)
-    return replace(a, count=a.count + b.count, examples=tuple(sorted(a.examples + b.examples)[:MOST_EXAMPLES]))
+    examples = tuple(sorted(a.examples + b.examples)[:MOST_EXAMPLES])
+    unmatched = a.unmatched.merged(b.unmatched) if a.unmatched and b.unmatched else a.unmatched or b.unmatched
+    return replace(a, count=a.count + b.count, examples=examples, unmatched=unmatched)
 
 
-def key_words(table: pa.Table, key: Sequence[ColumnId], rows: Any) -> list[str]:
+def key_words(table: pa.Table, key: Sequence[ColumnId], rows: Integers) -> list[str]:
+    """Return the keys of these rows, as a message prints them."""
     parts = [[f"{column_id.name} {text}" for text in columns.shown(table, column_id, rows)] for column_id in key]
     return [", ".join(part[index] for part in parts) for index in range(len(rows))]
 
 
-def earliest(table: pa.Table, place: str, broken: Any) -> tuple[Any, Any]:
-    """The first few broken rows in the order of their file, and their places there, or else in the main source."""
+def earliest(table: pa.Table, place: str, broken: Mask, most: int = MOST_EXAMPLES) -> tuple[Integers, list[int]]:
+    """Return the first broken rows in the order of their file, and their places there, or else in the main source."""
     rows = np.flatnonzero(broken)
     places = pc.coalesce(*(whole(table[name]) for name in (place, MAIN_PLACE) if name in table.column_names))
     places = places.to_numpy()[rows]
-    first = np.argsort(places, kind="stable")[:MOST_EXAMPLES]
+    first = np.argsort(places, kind="stable")[:most]
     return rows[first], places[first].tolist()
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from costeval.arrays import mask
+from costeval.arrays import Array, Mask, mask
 from costeval.data.read.objects import is_mixed
 
 MISSING = ("", "na", "n/a", "nan", "null", "none", "<na>", "nat")
@@ -17,7 +18,7 @@ _PADDING = " \t\r\n\v\f\0\x1a\x85\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\
 
 @dataclass(frozen=True)
 class Formats:
-    """How one file writes things. They are settled before its first row is converted."""
+    """How one file writes things. They are decided before its first row is converted."""
 
     decimal: str = "."
     date_format: str | None = None
@@ -27,17 +28,19 @@ class Formats:
     dated_keys: frozenset[str] = frozenset()
     """The key columns that hold dates."""
     ranged_keys: frozenset[str] = frozenset()
-    """Those of them in which 00:00-01:00 is an interval, and not a time with its offset from UTC."""
+    """The dated keys in which 00:00-01:00 is an interval, and not a time with its offset from UTC."""
 
 
 class Converted(NamedTuple):
-    values: Any
-    bad: Any = None
+    """Cells as numbers, truths or dates."""
+
+    values: Array
+    bad: Mask | None = None
     """True where a cell could not be read, or None if all could."""
 
 
 def plain(column: pa.Array) -> pa.Array:
-    """Text in any of its forms as a string array, and other dictionaries as their values."""
+    """Return text in any of its forms as a string array, and other dictionaries as their values."""
     if pa.types.is_dictionary(column.type):
         return plain(column.dictionary).take(column.indices)
     if isinstance(column, pa.ExtensionArray):
@@ -52,14 +55,14 @@ def is_text(kind: pa.DataType) -> bool:
 
 
 def text_in(column: pa.Array) -> pa.Array | None:
-    """The cells that are text, trimmed, with nulls for the others. None if the column has no text."""
+    """Return the cells that are text, trimmed, with nulls for the others; or None if the column has no text."""
     if is_mixed(column):
         return trimmed(column.flatten()[1])
     return trimmed(plain(column)) if is_text(column.type) else None
 
 
-def bytes_of(text: pa.Array) -> Any:
-    """A quick way to see which characters cannot be there. For a slice, it has the whole array's."""
+def bytes_of(text: pa.Array) -> NDArray[np.uint8]:
+    """Return the text's bytes, to see quickly which characters cannot be there. A slice has its whole array's."""
     return np.frombuffer(text.buffers()[2] or b"", np.uint8)
 
 
@@ -68,13 +71,14 @@ def trimmed(text: pa.Array) -> pa.Array:
     return text if is_bare else pc.utf8_trim(text, _PADDING)
 
 
-def is_missing(text: pa.Array, formats: Formats) -> Any:
+def is_missing(text: pa.Array, formats: Formats) -> Mask:
+    """Return which of these trimmed texts are blank, or a word for a missing value."""
     spellings = pa.array([*MISSING, *(word.strip().lower() for word in formats.missing_values)])
     return mask(pc.is_in(pc.utf8_lower(text), spellings)) | mask(text.is_null())
 
 
 def by_level(text: pa.Array, convert: Callable[[pa.Array], Converted]) -> Converted:
-    """Converts each distinct text once."""
+    """Return the converted text, converting each distinct cell once."""
     coded = text.fill_null("").dictionary_encode()
     values, bad = convert(coded.dictionary)
     index = coded.indices.to_numpy()
@@ -82,5 +86,5 @@ def by_level(text: pa.Array, convert: Callable[[pa.Array], Converted]) -> Conver
 
 
 def unreadable(column: pa.Array) -> Converted:
-    """For a column whose type cannot be what is wanted."""
+    """Return the outcome for a column whose type cannot be what is wanted: each cell that it has is bad."""
     return Converted(np.full(len(column), np.nan), mask(column.is_valid()))

@@ -1,159 +1,87 @@
-"""Turning one file's cells into the columns that the plan asks for. A cell that cannot be read becomes a cell error."""
+"""Turning one file's cells into batches of the columns that the plan asks for, with the counts that go with them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from costeval.arrays import Integers
-from costeval.data.check.user_checks import UserChecks
+from costeval.arrays import Integers, Mask
 from costeval.data.model import columns
 from costeval.data.model.cell_errors import CellError, with_errors
-from costeval.data.model.column_id import ColumnId, place_column
-from costeval.data.model.row_counts import Batch, FileCount, RowCounts
-from costeval.data.parse import dates, labels, numbers
-from costeval.data.parse.cells import Converted, Formats
+from costeval.data.model.column_id import place_column
+from costeval.data.model.key_times import KeyTimes
+from costeval.data.model.row_counts import Batch, FileCount, RowCounts, SourceColumn, TotalsSigns
+from costeval.data.parse import clocks, total_labels
+from costeval.data.parse.cells import Formats
+from costeval.data.parse.converter import CellConverter
+from costeval.data.parse.definitions import CellsAs, ColumnDefinitions
 from costeval.data.parse.layout import Layout
-from costeval.data.read.reader import ReadTask
-from costeval.expressions.evaluation import evaluate
-from costeval.expressions.spelling import as_text
+from costeval.data.read.reader import Cells, ReadTask
 from costeval.expressions.syntax import Node
-
-_UNREADABLE = {"number": CellError.NUMBER, "truth": CellError.TRUTH, "date": CellError.DATE}
-
-
-@dataclass
-class ColumnRecipes:
-    """How a source's columns are made, the same for each of its files."""
-
-    source: int
-    nodes: dict[ColumnId, Node] = field(default_factory=dict)
-    """Each comes after those that it uses. A `cells` leaf is a column's name and the kind to read it as."""
-    outputs: dict[ColumnId, None] = field(default_factory=dict)
-    """The columns that the later steps use, in order."""
-    repeated: set[str] = field(default_factory=set)
-    """Columns of labels with few levels."""
-    integers: set[str] = field(default_factory=set)
-    """Columns of labels that can stay integers, being so wherever they are compared."""
-    summed: str | None = None
-    """The column by which a totals row is known."""
-    checks: UserChecks | None = None
-
-    def leaves(self, op: str) -> list[Node]:
-        return list(dict.fromkeys(leaf for node in self.nodes.values() for leaf in node.walk() if leaf.op == op))
-
-    def integer_labels(self) -> list[ColumnId]:
-        cells = {column_id: node.value for column_id, node in self.nodes.items() if node.op == "cells"}
-        return [
-            column_id
-            for column_id, (name, kind) in cells.items()
-            if kind in ("text", "match") and name in self.integers
-        ]
-
-    @cached_property
-    def names(self) -> list[str]:
-        """The source's own columns that are used. Ask only when all the columns are known."""
-        return list(dict.fromkeys(leaf.value[0] for leaf in self.leaves("cells")))
-
-
-class CellConverter:
-    """Some rows of cells, from which columns are made as they are asked for."""
-
-    def __init__(self, recipe: ColumnRecipes, formats: Formats, cells: dict[str, pa.Array], lines: Integers) -> None:
-        self.recipe, self.formats, self.cells, self.lines = recipe, formats, cells, lines
-        self.errors: list[pa.Array] = []
-        self._made: dict[Any, Any] = {}
-
-    def leaf(self, node: Node) -> Any:
-        if node.value not in self._made:
-            self._made[node.value] = {
-                "bound column": self._bound_column,
-                "cells": self._cells,
-                "read date": self._date,
-            }[node.op](node)
-        return self._made[node.value]
-
-    def text_of(self, node: Node) -> pa.Array:
-        """The text that a `read date` reads."""
-        parts = [as_text(self._filled(evaluate(part, self.leaf))) for part in node.args]
-        return pc.binary_join_element_wise(*parts, " ")
-
-    def _filled(self, values: Any) -> Any:
-        if isinstance(values, pa.Scalar):
-            return pa.repeat(values, len(self.lines))
-        return values if isinstance(values, pa.Array) or np.ndim(values) else np.full(len(self.lines), values)
-
-    def _bound_column(self, leaf: Node) -> Any:
-        node = self.recipe.nodes[leaf.value]
-        values = self._filled(evaluate(node, self.leaf))
-        if node.op != "cells" and isinstance(values, np.ndarray) and (undefined := columns.absent(values)).any():
-            inputs = [self.leaf(leaf) for leaf in node.walk() if leaf.op in ("cells", "bound column")]
-            if (undefined := undefined & ~columns.any_absent(inputs)).any():
-                self._note(CellError.UNDEFINED, leaf.value.name, undefined, pa.nulls(len(values), pa.string()))
-        return values
-
-    def _date(self, node: Node) -> Any:
-        text = self.text_of(node)
-        order = self.formats.orders.get(node.value)
-        return self._checked(dates.to_dates(text, self.formats, order), "date", node.value, text)
-
-    def _cells(self, node: Node) -> Any:
-        name, kind = node.value
-        column = self.cells[name]
-        if kind in ("text", "match") and name in self.recipe.integers:
-            return column.cast(pa.int64())
-        match kind:
-            case "text":
-                return labels.to_labels(column, name in self.recipe.repeated)
-            case "match":
-                return self._checked(labels.to_join_keys(column, self.formats, name), "date", name, column)
-            case "date":
-                converted = dates.to_dates(column, self.formats, self.formats.orders.get(name))
-            case _:
-                converted = (numbers.to_truths if kind == "truth" else numbers.to_numbers)(column, self.formats)
-        return self._checked(converted, kind, name, column)
-
-    def _checked(self, converted: Converted, kind: str, name: str, column: pa.Array) -> Any:
-        values, bad = converted
-        if bad is not None and bad.any():
-            text = labels.to_labels(column)
-            rival = bad & numbers.fits(text, numbers.OTHER_MARK[self.formats.decimal]) & (kind == "number")
-            self._note(CellError.DECIMAL_MARK, name, rival, text)
-            self._note(_UNREADABLE[kind], name, bad & ~rival, text)
-        return values
-
-    def _note(self, error: CellError, name: str, rows: Any, text: pa.Array) -> None:
-        if rows.any():
-            self.errors.append(error.at(name, rows, pc.utf8_slice_codeunits(text.filter(rows), 0, 100)))
 
 
 @dataclass(frozen=True)
 class Conversion:
-    recipe: ColumnRecipes
+    definitions: ColumnDefinitions
     layout: Layout
     formats: Formats
     file: int
+    searches_text: bool = False
+    """Whether totals labels are looked for in the file's text, which saves parsing the columns that are not in use."""
 
-    def batches(self, task: ReadTask) -> Iterator[Batch]:
-        recipe = self.recipe
+    def batches(self, task: ReadTask, first_row: int = 1) -> Iterator[Batch]:
+        """Yield the task's rows, converted. `first_row` is the number that `number_rows` gives the first."""
         for cells in task():
-            converter = CellConverter(recipe, self.formats, *self.layout.shape(cells, recipe.names))
-            made = {column_id: converter.leaf(Node("bound column", value=column_id)) for column_id in recipe.nodes}
-            table = pa.table(made | {place_column(recipe.source): converter.lines + (self.file << columns.LINE_BITS)})
-            if recipe.checks and len(table):
-                converter.errors += recipe.checks.cell_errors(table)
-            table = table.select([*recipe.outputs, place_column(recipe.source)])
-            count = FileCount(len(cells.lines), cells.ignored, lines=cells.line_count)
-            if cells.errors is not None:
-                converter.errors.append(cells.errors.take(np.arange(len(table)) // max(len(self.layout.stack), 1)))
-            if recipe.summed and len(table):
-                actual = converter.leaf(Node("cells", value=(recipe.summed, "number")))
-                with np.errstate(all="ignore"):
-                    total = columns.sum_present(actual)
-                    last = np.nansum(actual[-max(len(self.layout.stack), 1) :])
-                count = count._replace(total=float(total), last=float(last), last_line=int(converter.lines[-1]))
-            yield Batch(with_errors(table, recipe.source, converter.errors), RowCounts(files={self.file: count}))
+            yield self._batch(cells, first_row)
+            first_row += len(cells.lines)
+
+    def _batch(self, cells: Cells, first_row: int) -> Batch:
+        definitions, source = self.definitions, self.definitions.source
+        converter = CellConverter(definitions, self.formats, *self.layout.shape(cells, definitions.names, first_row))
+        if cells.errors is not None:
+            converter.errors.append(cells.errors.take(np.arange(len(converter.lines)) // self.layout.rows_per_line))
+        kept = self._kept(converter) if definitions.drops_rows else None
+        places = converter.lines + (self.file << columns.LINE_BITS)
+        made = {column_id: converter.leaf(Node("bound column", value=column_id)) for column_id in definitions.nodes}
+        table = pa.table(made | {place_column(source): places})
+        if definitions.checks and len(table):
+            converter.errors += definitions.checks.cell_errors(table)
+        table = with_errors(table.select([*definitions.outputs, place_column(source)]), source, converter.errors)
+        filtered = 0 if kept is None else int((~kept).sum())
+        count = FileCount(len(cells.lines), cells.ignored, cells.line_count, filtered, self._totals(cells, converter))
+        counts = RowCounts(files={self.file: count}, key_times=self._key_times(converter, places, kept))
+        return Batch(table.filter(kept) if filtered else table, counts)
+
+    def _kept(self, converter: CellConverter) -> Mask:
+        """Return the rows that the source's `where` keeps. One that it cannot decide stays, with its error."""
+        assert self.definitions.where is not None
+        earlier = len(converter.errors)
+        passes = converter.work_out(self.definitions.where)
+        undecided = np.isnan(passes)
+        if self.definitions.drops_undecided:
+            is_sound = [error.is_null().to_numpy(zero_copy_only=False) for error in converter.errors[earlier:]]
+            undecided = undecided & ~np.logical_and.reduce(is_sound, initial=True).astype(bool)
+        converter.note(CellError.UNDECIDED, "", undecided, pa.nulls(len(passes), pa.string()))
+        return (passes == 1) | undecided
+
+    def _totals(self, cells: Cells, converter: CellConverter) -> TotalsSigns:
+        if not self.definitions.summed or not len(cells.lines):
+            return TotalsSigns()
+        if self.searches_text:
+            has_label = cells.text is None or total_labels.in_text(cells.text)
+        else:
+            has_label = total_labels.in_columns(cells.columns.values())
+        figures = converter.leaf(Node("cells", value=CellsAs(self.definitions.summed, "number")))
+        return total_labels.signs(figures, converter.lines, self.layout.rows_per_line, has_label)
+
+    def _key_times(self, converter: CellConverter, places: Integers, kept: Mask | None) -> dict[SourceColumn, KeyTimes]:
+        """Return the clocks and periods of the joined keys of times, in the rows that `where` does not rule out."""
+        if converter.key_moments and kept is None and self.definitions.where:
+            kept = converter.work_out(self.definitions.where) != 0
+        return {
+            SourceColumn(self.definitions.source, name): clocks.key_times(
+                cells, moments if kept is None else np.where(kept, moments, np.nan), places, self.formats
+            )
+            for name, (cells, moments) in converter.key_moments.items()
+        }

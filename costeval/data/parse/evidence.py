@@ -1,15 +1,25 @@
-"""What a file's cells say about its decimal mark and the order of its dates."""
+"""What a file's cells say about its decimal mark, the order of its dates and the kind of a column."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from costeval.arrays import Integers, mask
-from costeval.data.parse import dates, numbers
+from costeval.data.parse import dates, numbers, stated_formats
 from costeval.data.parse.cells import Formats, is_missing, plain, text_in
 from costeval.data.read.objects import is_mixed
+from costeval.expressions.syntax import ValueKind
+
+_MOST_AMBIGUOUS_DAYS = 100
+
+
+class Cell(NamedTuple):
+    line: int
+    column: str
+    text: str
 
 
 @dataclass
@@ -17,13 +27,13 @@ class Evidence:
     """The readings that still fit, and the first cell that they disagree on."""
 
     options: set[str]
-    ambiguous: tuple[int, str, str] | None = None
-    """Its line, column and text."""
+    ambiguous: Cell | None = None
     seen: bool = False
     """Whether there was any cell to go by."""
 
     @property
     def settled(self) -> str | None:
+        """The only reading that fits, if there is just one."""
         return next(iter(self.options)) if len(self.options) == 1 else None
 
 
@@ -33,7 +43,8 @@ class MarkEvidence(Evidence):
     has_ambiguous_commas: bool = False
 
     def weigh(self, columns: dict[str, pa.Array], lines: Integers, formats: Formats) -> None:
-        """The earliest cell that can be read in only one way settles it."""
+        """Take in some more rows. The earliest cell that can be read in only one way settles the mark."""
+        self.seen |= len(lines) > 0
         proofs: list[tuple[int, str]] = []
         for name, column in columns.items():
             if (text := text_in(column[: min(proofs)[0]] if proofs else column)) is None:
@@ -48,7 +59,7 @@ class MarkEvidence(Evidence):
                 proofs.append((rows[sure.argmax()], "." if point[sure.argmax()] else ","))
             if (both := point & comma).any():
                 first = int(both.argmax())
-                ambiguous = int(lines[rows[first]]), name, text[first].as_py()
+                ambiguous = Cell(int(lines[rows[first]]), name, text[first].as_py())
                 self.ambiguous = min(self.ambiguous or ambiguous, ambiguous)
                 self.has_ambiguous_commas |= bool(mask(pc.match_substring(text, ","))[both].any())
         if proofs:
@@ -58,9 +69,20 @@ class MarkEvidence(Evidence):
 @dataclass
 class OrderEvidence(Evidence):
     options: set[str] = field(default_factory=lambda: set(dates.ORDERS))
-    ambiguous_days: dict[str, tuple[int, str, str]] = field(default_factory=dict)
+    ambiguous_days: dict[str, Cell] = field(default_factory=dict)
+
+    @property
+    def needs_order(self) -> bool:
+        """Whether the dates are of a form that depends on the order, as 01/01/2026 is and 2026-01-01 is not."""
+        return bool(self.ambiguous) or len(self.options) < len(dates.ORDERS)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether later rows have to be looked at."""
+        return not self.settled and (self.needs_order or not self.seen)
 
     def weigh(self, name: str, column: pa.Array, lines: Integers) -> None:
+        """Take in some more rows."""
         if (text := text_in(column)) is None:
             self.seen = True
             return
@@ -68,40 +90,27 @@ class OrderEvidence(Evidence):
             if meanings := dates.readings(day):
                 self.seen = True
                 self.options = self.options & meanings.keys() or self.options
-                if (
-                    len(set(meanings.values())) > 1
-                    and len(self.ambiguous_days) < 100
-                    and day not in self.ambiguous_days
-                ):
+                is_new = day not in self.ambiguous_days and len(self.ambiguous_days) < _MOST_AMBIGUOUS_DAYS
+                if is_new and len(set(meanings.values())) > 1:
                     row = int(mask(pc.starts_with(text, day)).argmax())
-                    self.ambiguous_days[day] = int(lines[row]), name, text[row].as_py()
-        self.ambiguous = next(
-            (
-                ambiguous
-                for day, ambiguous in self.ambiguous_days.items()
-                if len({dates.readings(day).get(o) for o in self.options}) > 1
-            ),
-            None,
-        )
+                    self.ambiguous_days[day] = Cell(int(lines[row]), name, text[row].as_py())
+        self.ambiguous = next((cell for day, cell in self.ambiguous_days.items() if self._reads_two_ways(day)), None)
+
+    def _reads_two_ways(self, day: str) -> bool:
+        return len({dates.readings(day).get(order) for order in self.options}) > 1
 
 
-def guess_kind(column: pa.Array, formats: Formats) -> str | None:
-    """What most of these cells look like: a number, date, truth or text. None if they are all missing."""
+def guess_kind(column: pa.Array, formats: Formats) -> ValueKind | None:
+    """Return what most of these cells look like: a number, date, truth or text. It is None if they are all missing."""
     column = plain(column)
+    if formats.date_format and _follows_format(column, formats.date_format, formats):
+        return "date"
     if (text := text_in(column)) is None:
-        if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
-            return "date"
-        return (
-            "truth" if pa.types.is_boolean(column.type) else "text" if pa.types.is_temporal(column.type) else "number"
-        )
+        return _kind_of_type(column.type)
     text = text.filter(~is_missing(text, formats))
     typed = len(column) - column.flatten()[0].null_count if is_mixed(column) else 0
     if not len(text):
         return "number" if typed else None
-    if formats.date_format and dates.to_dates(text, formats, None).bad is None:
-        numeric = numbers.fits(text, ".").all() and formats.date_format.replace("%", "").isalpha()
-        if not numeric or len(formats.date_format) > 2:
-            return "date"
     # 007 is a code: were it compared as a number, it would equal 7.
     numeric = (numbers.fits(text, ".") | numbers.fits(text, ",")) & ~mask(pc.match_substring_regex(text, r"^0\d"))
     if 2 * (numeric.sum() + typed) >= len(text) + typed:
@@ -110,3 +119,24 @@ def guess_kind(column: pa.Array, formats: Formats) -> str | None:
     if 2 * sum(bool(dates.readings(day)) for day in days) > len(days):
         return "date"
     return "truth" if mask(pc.is_in(pc.utf8_lower(text), pa.array(["true", "false"]))).all() else "text"
+
+
+def _kind_of_type(stored: pa.DataType) -> ValueKind:
+    if pa.types.is_timestamp(stored) or pa.types.is_date(stored):
+        return "date"
+    if pa.types.is_boolean(stored):
+        return "truth"
+    return "text" if pa.types.is_temporal(stored) else "number"
+
+
+def _follows_format(column: pa.Array, pattern: str, formats: Formats) -> bool:
+    """Return whether cells are written in the stated format. A mistyped one does not make the others numbers."""
+    if (text := dates.date_text(column, formats)) is None:
+        return False
+    text = text.filter(~is_missing(text, formats))
+    is_read = ~np.isnan(stated_formats.read(text, pattern, instants=False))
+    if not is_read.any() or len(pattern) == 2:  # a year alone is a number too, and serves as well as one
+        return False
+    if "%Y" in pattern or "%G" in pattern:
+        is_read |= stated_formats.has_shape(text, pattern) & mask(pc.match_substring_regex(text, r"(19|20)\d\d"))
+    return bool(is_read.mean() >= 0.9)

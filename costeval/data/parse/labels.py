@@ -1,24 +1,29 @@
 """Cells as labels and keys: text, trimmed and NFC-normalised, with null for a blank."""
 
+from decimal import Decimal
+from typing import NamedTuple
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from costeval.arrays import floats, mask
-from costeval.data.parse.cells import Converted, Formats, bytes_of, is_text, plain, text_in
+from costeval.arrays import Array, Mask, floats, mask
+from costeval.data.parse.cells import Formats, bytes_of, is_text, plain, text_in
 from costeval.data.parse.clocks import spaced_ranges, with_zone_names
 from costeval.data.parse.dates import to_dates
+from costeval.data.parse.numbers import as_typed
 from costeval.data.read.objects import is_mixed
-from costeval.expressions.spelling import NO_BREAK_SPACES, spell
+from costeval.expressions.spelling import NO_BREAK_SPACES, as_text, spell
+
+_WHOLE_PART = r"^(-?(?:0|[1-9]\d*))"
 
 
 def to_labels(column: pa.Array, repeated: bool = False) -> pa.Array:
-    """With `repeated`, as a dictionary, so that each level is tidied once."""
-    if (
-        repeated
-        and not pa.types.is_dictionary(column.type)
-        and (is_text(column.type) or pa.types.is_integer(column.type))
-    ):
-        column = (plain(column) if is_text(column.type) else column).dictionary_encode()
+    """Return cells as labels. With `repeated` they are a dictionary, so that each level is tidied once."""
+    if repeated and not pa.types.is_dictionary(column.type):
+        if is_text(column.type):
+            column = plain(column).dictionary_encode()
+        elif pa.types.is_integer(column.type):
+            column = column.dictionary_encode()
     if repeated and pa.types.is_dictionary(column.type):
         levels = to_labels(column.dictionary).dictionary_encode()
         unchanged = len(levels.dictionary) == len(levels)
@@ -27,7 +32,7 @@ def to_labels(column: pa.Array, repeated: bool = False) -> pa.Array:
     column = plain(column)
     if (text := text_in(column)) is None:
         return _spelled(column)
-    if not bytes_of(text).max(initial=0) < 128:
+    if bytes_of(text).max(initial=0) > 127:
         text = pc.utf8_normalize(text, "NFC")
         text = pc.replace_substring_regex(text, NO_BREAK_SPACES, " ")
     if pc.min(pc.binary_length(text)).as_py() == 0:
@@ -36,38 +41,61 @@ def to_labels(column: pa.Array, repeated: bool = False) -> pa.Array:
 
 
 def _spelled(column: pa.Array) -> pa.Array:
-    kind = column.type
-    if pa.types.is_floating(kind):
-        return spell(floats(column if kind == pa.float64() else column.cast(pa.string())), "number")
-    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+    """Return typed cells as text, in the one spelling that each value has as a label."""
+    stored = column.type
+    if pa.types.is_floating(stored):
+        return spell(floats(as_typed(column)), "number")
+    if pa.types.is_timestamp(stored) or pa.types.is_date(stored):
         text = spell(to_dates(column, Formats(), None).values, "date")
-        if getattr(kind, "tz", None) in (None, "UTC", "+00:00"):
+        if getattr(stored, "tz", None) in (None, "UTC", "+00:00"):
             return text
         # The hour that stands twice in autumn is two labels.
         return pc.binary_join_element_wise(text, pc.strftime(column, " %z"), "")
-    if pa.types.is_decimal(kind):
-        return pc.replace_substring_regex(column.cast(pa.string()), r"\.0*$|(\.\d*[1-9])0+$", r"\1")
-    if pa.types.is_time(kind):
+    if pa.types.is_decimal(stored):
+        text = column.cast(pa.string())
+        if (has_exponent := mask(pc.match_substring(text, "E"))).any():  # Arrow writes zero as 0E-10
+            written_out = [f"{Decimal(cell):f}" for cell in text.filter(has_exponent).to_pylist()]
+            text = pc.replace_with_mask(text, has_exponent, pa.array(written_out))
+        return pc.replace_substring_regex(text, r"\.0*$|(\.\d*[1-9])0+$", r"\1")
+    if pa.types.is_time(stored):
         return pc.replace_substring_regex(column.cast(pa.string()), r"\.0+$", "")
-    if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+    if pa.types.is_integer(stored) or pa.types.is_boolean(stored):
         return column.cast(pa.string())
     return pa.array([None if value is None else str(value) for value in column.to_pylist()], pa.string())
 
 
-def to_join_keys(column: pa.Array, formats: Formats, name: str) -> Converted:
-    """As labels, with one spelling for each number and date, since other sources will spell them their own way."""
+def without_zero_decimals(labels: pa.Array, decimal: str) -> pa.Array:
+    """Return the labels with `1.0` written as `1`."""
+    is_coded = pa.types.is_dictionary(labels.type)
+    if ord(decimal) not in bytes_of(labels.dictionary if is_coded else labels):
+        return labels
+    text = pc.replace_substring_regex(as_text(labels), rf"{_WHOLE_PART}[{decimal}]0+$", r"\1")
+    return text.dictionary_encode() if is_coded else text
+
+
+class JoinKeys(NamedTuple):
+    values: pa.Array
+    bad: Mask | None = None
+    """True where a cell is a date that breaks its column's order."""
+    cells: pa.Array | None = None
+    moments: Array | None = None
+    """For a key of times, these two are the cells that were read and what they mean."""
+
+
+def to_join_keys(column: pa.Array, formats: Formats, name: str) -> JoinKeys:
+    """Return cells as labels with one spelling for each number and date, since other files spell them their own way."""
     if pa.types.is_timestamp(column.type):
-        return Converted(spell(to_dates(column, formats, None, instants=True).values, "date"))
+        moments = to_dates(column, formats, None, instants=True).values
+        return JoinKeys(spell(moments, "date"), None, column, moments)
     text = to_labels(column)
-    if name in formats.dated_keys:
-        timed = spaced_ranges(text) if name in formats.ranged_keys else text
-        moments, bad = to_dates(timed, formats, formats.orders.get(name), instants=True)
-        if bad is not None:  # other text stays a label, but a date that breaks the column's order is a mistake
-            bad = bad & mask(pc.match_substring_regex(text, r"^\d+[-/.]\d+[-/.]\d+"))
-        return Converted(pc.coalesce(with_zone_names(spell(moments, "date"), timed), text), bad)
-    if ord(formats.decimal) in bytes_of(text):
-        whole = rf"^(-?(?:0|[1-9]\d*))[{formats.decimal}]"
-        text = pc.replace_substring_regex(text, whole + "0+$", r"\1")
-        if formats.decimal == ",":
-            text = pc.replace_substring_regex(text, whole + r"(\d+)$", r"\1.\2")
-    return Converted(text)
+    if name not in formats.dated_keys:
+        text = without_zero_decimals(text, formats.decimal)
+        if formats.decimal == "," and ord(",") in bytes_of(text):
+            text = pc.replace_substring_regex(text, rf"{_WHOLE_PART},(\d+)$", r"\1.\2")
+        return JoinKeys(text)
+    timed = spaced_ranges(text) if name in formats.ranged_keys else text
+    is_typed = text_in(column[:0]) is None  # a stated format is for text, and for numbers as they are stored
+    moments, bad = to_dates(column if is_typed else timed, formats, formats.orders.get(name), instants=True)
+    if bad is not None:  # other text stays a label, but a date that breaks the column's order is a mistake
+        bad = bad & mask(pc.match_substring_regex(text, r"^\d+[-/.]\d+[-/.]\d+"))
+    return JoinKeys(pc.coalesce(with_zone_names(spell(moments, "date"), timed), text), bad, timed, moments)

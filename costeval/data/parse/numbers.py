@@ -2,15 +2,15 @@
 
 import re
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from costeval.arrays import floats, mask
+from costeval.arrays import Mask, floats, mask
 from costeval.data.parse.cells import Converted, Formats, is_missing, plain, text_in, unreadable
 from costeval.data.read.objects import is_mixed
+from costeval.expressions.syntax import LONG
 
 _TYPOGRAPHY = str.maketrans(
     {**dict.fromkeys("−–‐‑﹣", "-"), **dict.fromkeys("\xa0\u202f\u2009\u2007", " "), "’": "'"}
@@ -21,15 +21,16 @@ OTHER_MARK = {".": ",", ",": "."}
 
 
 def _pattern(decimal: str) -> str:
-    """A number with this decimal mark. Thousands are grouped in threes, or as in India, by one kind of mark."""
+    """Return the pattern of a number with this decimal mark. One mark groups thousands in threes, or as in India."""
     point = re.escape(decimal)
     groups = [rf"[1-9]\d{{0,2}}(?:{mark}\d{{3}})+" for mark in (re.escape(OTHER_MARK[decimal]), " ", "'")]
-    groups += [r"[1-9]\d?(?:,\d\d)+,\d{3}"] * (decimal == ".")
+    if decimal == ".":
+        groups.append(r"[1-9]\d?(?:,\d\d)+,\d{3}")
     return rf"^[-+]?(?:(?:(?:\d+|{'|'.join(groups)})(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?|(?i:inf|infinity))$"
 
 
 def _signed(text: pa.Array) -> pa.Array:
-    """With plain digits, and any minus in front: `(12)`, `12-` and `−12` are all `-12`."""
+    """Return the text with plain digits, and any minus in front: `(12)`, `12-` and `−12` are all `-12`."""
     if not pc.all(ascii_only := pc.string_is_ascii(text)).as_py():
         odd = pc.invert(ascii_only).fill_null(False)
         mended = pa.array([cell.translate(_TYPOGRAPHY) for cell in text.filter(odd).to_pylist()], pa.string())
@@ -39,8 +40,8 @@ def _signed(text: pa.Array) -> pa.Array:
     return text
 
 
-def fits(text: pa.Array, decimal: str) -> Any:
-    """Which of these trimmed texts are numbers under this decimal mark."""
+def fits(text: pa.Array, decimal: str) -> Mask:
+    """Return which of these trimmed texts are numbers under this decimal mark."""
     return mask(pc.match_substring_regex(_signed(text), _pattern(decimal)))
 
 
@@ -53,14 +54,42 @@ def _from_text(text: pa.Array, formats: Formats) -> Converted:
         with suppress(pa.ArrowInvalid):
             return Converted(floats(text.cast(pa.float64())))
     good = fits(text, decimal)
-    digits = pc.if_else(good, _signed(text), None)
-    for mark in (OTHER_MARK[decimal], " ", "'"):
-        digits = pc.replace_substring(digits, mark, "")
     bad = ~(good | missing)
-    return Converted(floats(pc.replace_substring(digits, ",", ".").cast(pa.float64())), bad if bad.any() else None)
+    return Converted(floats(_bare(pc.if_else(good, text, None), decimal)), bad if bad.any() else None)
+
+
+def _bare(text: pa.Array, decimal: str) -> pa.Array:
+    """Return numbers as a program writes them, with a decimal point and no other mark."""
+    text = _signed(text)
+    for mark in (OTHER_MARK[decimal], " ", "'"):
+        text = pc.replace_substring(text, mark, "")
+    return pc.replace_substring(text, ",", ".")
+
+
+def as_typed(column: pa.Array) -> pa.Array:
+    """Return narrow floats as the doubles of their shortest decimals, so that a stored 0.1 does not exceed 0.1."""
+    if column.type == pa.float32():
+        return column.cast(pa.string()).cast(pa.float64())
+    if column.type == pa.float16():
+        return pa.array(column.to_numpy(zero_copy_only=False).astype(str).astype(float))
+    return column
+
+
+def to_digits(column: pa.Array, formats: Formats) -> pa.Array:
+    """Return the digits of each number that is too long for a double, and empty text for every other cell."""
+    column, digits = plain(column), pa.repeat("", len(column))
+    values = to_numbers(column, formats).values
+    is_long = (np.abs(values) >= LONG) & np.isfinite(values)
+    if not is_long.any() or pa.types.is_floating(column.type):
+        return digits
+    long = column.filter(is_long)
+    text = text_in(long)
+    written = long.cast(pa.string()) if text is None else _bare(text, formats.decimal).fill_null("")
+    return pc.replace_with_mask(digits, is_long, written)
 
 
 def to_numbers(column: pa.Array, formats: Formats) -> Converted:
+    """Return cells as doubles, with NaN for those that are missing or cannot be read."""
     column = plain(column)
     kind, bad = column.type, None
     if (text := text_in(column)) is not None:
@@ -84,6 +113,7 @@ def to_numbers(column: pa.Array, formats: Formats) -> Converted:
 
 
 def to_truths(column: pa.Array, formats: Formats) -> Converted:
+    """Return cells as 1 for true and 0 for false, with NaN for those that are missing or neither."""
     values, bad = to_numbers(column, formats)
     if bad is not None and (text := text_in(column)) is not None:
         words = floats(pa.array(_TRUTHS.values()).take(pc.index_in(pc.utf8_lower(text), pa.array(_TRUTHS.keys()))))

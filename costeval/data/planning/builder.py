@@ -68,6 +68,7 @@ class PlanBuilder:
         cluster = self._column(settings.cluster, "key") if settings.cluster else None
         self._models.bind_expressions(segment_axes, only_late=from_ledger)
         series = self._series(time)
+        where = sources.narrowed(_within(window, time, where) if window and time else where)
         facts = sources.finish(actual)  # last, since each line above may ask for a column
         self.bindings = Bindings(
             settings=settings,
@@ -75,7 +76,7 @@ class PlanBuilder:
             entries=entries,
             actual=actual,
             weight=weight,
-            where=_within(window, time, where) if window and time else where,
+            where=where,
             window=window,
             terms=terms,
             key=key,

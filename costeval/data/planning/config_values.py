@@ -1,13 +1,10 @@
-"""Settling what a value in the config is, now that the columns are known."""
+"""Deciding what a value in the config is, now that the columns are known."""
 
 from typing import Protocol
-
-import numpy as np
 
 from costeval.config.document import Keys
 from costeval.config.load import Config
 from costeval.data.model.column_id import ColumnId
-from costeval.data.model.columns import used_by
 from costeval.errors import printable, suggest
 from costeval.expressions.binding import ROW_NAMES, Binder, Columns
 from costeval.expressions.evaluation import evaluate
@@ -32,22 +29,9 @@ def bind_number(value: Value, bound: Bound, columns: StoredColumns, config: Conf
     return Node("number", value=number, kind="number")
 
 
-def bind_condition(value: Value, columns: StoredColumns, config: Config, keys: Keys) -> Node:
+def bind_condition(value: Value, columns: Columns, config: Config, keys: Keys) -> Node:
     """Bind a value that must be true or false for each row."""
-    return _as_stored(bind_value(value, "truth", columns, config, keys), columns)
-
-
-def _as_stored(node: Node, columns: StoredColumns) -> Node:
-    """Round a number that is compared with a column of 32-bit floats as they were, or 0.1 would exceed 0.1."""
-    args = [_as_stored(argument, columns) for argument in node.args]
-    for column, other in ((0, 1), (1, 0)) if node.op == "compare" and args[0].kind == "number" else ():
-        is_narrow = (
-            args[column].op == "bound column" and columns.rounding(args[column].value) == np.finfo(np.float32).eps
-        )
-        if is_narrow and not used_by(args[other]):
-            with np.errstate(over="ignore"):
-                args[other] = Node("number", value=float(np.float32(evaluate(args[other], _no_leaves))), kind="number")
-    return node._replace(args=tuple(args))
+    return bind_value(value, "truth", columns, config, keys)
 
 
 def _no_leaves(node: Node) -> None:
@@ -55,7 +39,7 @@ def _no_leaves(node: Node) -> None:
 
 
 def bind_value(value: Value, kind: ValueKind | None, columns: Columns, config: Config, keys: Keys) -> Node:
-    """With no `kind`, only the kind that it would have by itself is found."""
+    """Return a value's bound tree. With no `kind`, return a bare node of the kind that it would have by itself."""
     in_cost = keys[0] == "costs"
     binder = Binder(columns, in_cost)
     try:
@@ -65,9 +49,9 @@ def bind_value(value: Value, kind: ValueKind | None, columns: Columns, config: C
         return binder.bind(tree, "text" if kind == "match" and tree.op not in ("name", "column") else kind)
     except ExpressionError as error:
         problem = f'is "{printable(value, 200)}", which is neither a column nor a valid expression: {error}'
-        raise config.error(
-            keys, f"{problem.removesuffix('?')}{'?' if problem.endswith('?') else '.'}{suggest(value, columns.names)}"
-        ) from None
+        if not problem.endswith("?"):
+            problem += "."
+        raise config.error(keys, problem + suggest(value, columns.names)) from None
     except RecursionError:
         raise config.error(keys, "depends on too long a chain of new columns.") from None
 

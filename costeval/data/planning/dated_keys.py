@@ -1,60 +1,57 @@
-"""Whether a key that sources share holds dates, and if so that equal dates in them mean the same stretch of time."""
+"""Deciding how keys and labels are read: as dates where they hold dates, and as integers where all sides allow it."""
 
 import re
-from itertools import permutations
+from collections.abc import Sequence
 
-import numpy as np
 import pyarrow as pa
 
-from costeval.data.parse import clocks, dates
+from costeval.data.model.column_id import ColumnId
 from costeval.data.parse.labels import to_labels
 from costeval.data.planning.open_source import OpenSource
-from costeval.errors import DataError
-
-_ZONES = {"named": "a zone's name", "offset": "a zone", "utc": "UTC", "none": "none"}
-_CLASHES = (("named", "offset"), ("named", "utc"), ("named", "none"), ("offset", "none"))
+from costeval.data.read.header import normalised
 
 
-def holds_dates(name: str, sources: list[OpenSource]) -> bool:
-    dated = list(dict.fromkeys(source for source in sources if source.scope.looks_like(name) == "date"))
-    samples = {source: source.sample(name) for source in dated if source.scope.is_own(name)}
+def decide_keys(sources: Sequence[OpenSource]) -> frozenset[str]:
+    """Tell each source which labels stay integers and which times are joined, and return the keys that hold dates."""
+    sharing: dict[str, list[OpenSource]] = {}
+    for source in sources:
+        for name in {normalised(column_id.name) for column_id in source.recipe.nodes if column_id.kind == "match"}:
+            sharing.setdefault(name, []).append(source)
+    dated: set[str] = set()
+    textual: set[tuple[int, str]] = set()
+    for source in sources:
+        for name, kind in source.recipe.cells():
+            if kind not in ("text", "match"):
+                continue
+            sides = sharing.get(normalised(name), []) if kind == "match" else [source]
+            if kind == "match" and _holds_dates(name, sides):
+                dated.add(name)
+                if len(sides) > 1:
+                    source.recipe.joined_times.add(name)
+            node = source.recipe.nodes.get(ColumnId(source.index, kind, name))
+            is_direct = node is not None and node.op == "cells"
+            if name in dated or not is_direct or not all(_holds_integers(side, name) for side in sides):
+                textual.add((source.index, name))
+    for source in sources:
+        source.recipe.integers = {
+            name
+            for name in source.recipe.names
+            if not any((side.index, name) in textual for side in [source, *sharing.get(normalised(name), [])])
+        }
+    return frozenset(dated)
+
+
+def _holds_integers(source: OpenSource, name: str) -> bool:
+    return source.columns.is_own(name) and all(
+        stored and pa.types.is_integer(stored) and stored != pa.uint64() for stored in source.types(name)
+    )
+
+
+def _holds_dates(name: str, sides: Sequence[OpenSource]) -> bool:
+    candidates = [side for side in sides if side.settings.date_format or not _holds_integers(side, name)]
+    dated = [side for side in candidates if side.columns.looks_like(name) == "date"]
+    if any(side.settings.date_format or not side.columns.is_own(name) for side in dated):
+        return True
     # 10-11-12 and 1.2.10 are more often codes than dates.
-    texts = [text for sample in samples.values() for text in to_labels(sample[:100]).drop_null().to_pylist()]
-    is_stated = len(samples) < len(dated) or any(source.settings.date_format for source in dated)
-    if not (is_stated or any(re.search(r"\d{4}|[A-Za-z]{3}|/", text) for text in texts)):
-        return False
-    if len(samples) > 1:
-        _refuse_other_clocks(name, samples)
-        _refuse_other_lengths(name, samples)
-    return True
-
-
-def _refuse_other_clocks(name: str, samples: dict[OpenSource, pa.Array]) -> None:
-    zones = {clocks.zone_of(sample): source.label for source, sample in samples.items()}
-    for one, other in _CLASHES:
-        if one in zones and other in zones:
-            raise DataError(
-                f'The times in column "{name}" have {_ZONES[one]} in {zones[one]} and {_ZONES[other]} in '
-                f"{zones[other]}, so they cannot be matched.\n"
-                f"If both are on one clock, drop the zone with `columns: {{{name}: date({name})}}`."
-            )
-
-
-def _spacing(source: OpenSource, sample: pa.Array) -> float:
-    """The shortest step between its moments, under the order of day and month that reads most of them."""
-    readings = [dates.to_dates(sample, source.given, order).values for order in dates.ORDERS]
-    moments = [np.unique(values[~np.isnan(values)]) for values in readings]
-    most = max(map(len, moments))
-    return max(float(np.diff(own).min(initial=np.inf)) for own in moments if len(own) == most)
-
-
-def _refuse_other_lengths(name: str, samples: dict[OpenSource, pa.Array]) -> None:
-    """A quarter and its first month start together, and would otherwise match."""
-    lengths = {source: clocks.stated_length(sample) for source, sample in samples.items()}
-    for longer, shorter in permutations(samples, 2):
-        if (length := lengths[longer]) and (lengths[shorter] or _spacing(shorter, samples[shorter])) < 0.8 * length:
-            raise DataError(
-                f'The periods in column "{name}" are longer in {longer.label} than in {shorter.label}, so they cannot '
-                f"be matched.\nBring them to one length first. To give each row the period that it falls in, join on a "
-                f"new column such as `columns: {{{name}: month({name})}}`."
-            )
+    texts = (text for side in dated for text in to_labels(side.sample(name)[:100]).drop_null().to_pylist())
+    return any(re.search(r"\d{4}|[A-Za-z]{3}|/", text) for text in texts)

@@ -6,6 +6,7 @@ from typing import Protocol
 from costeval.data.model.column_id import ColumnId, Kind
 from costeval.data.model.plan import SourceFacts
 from costeval.data.planning.config_values import StoredColumns
+from costeval.expressions.syntax import Node
 
 
 class Sources(StoredColumns, Protocol):
@@ -17,6 +18,9 @@ class Sources(StoredColumns, Protocol):
 
     def reveals(self, column_ids: Sequence[ColumnId], actual: ColumnId) -> bool:
         """Return whether these columns are made from all the cells that the actual is made from."""
+
+    def narrowed(self, where: Node | None) -> Node | None:
+        """Return the run's condition on its rows, with the main source's own."""
 
     def finish(self, actual: ColumnId | None) -> SourceFacts:
         """Decide how each column will be read, now that all have been asked for."""

@@ -1,13 +1,12 @@
 """Matching the rows of two ledgers by key, as a join would: 1 is 1.0, and a date is itself in any spelling."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from costeval.arrays import Integers, whole
-from costeval.data.model.keys import group_codes
+from costeval.arrays import Integers, Mask, whole
+from costeval.data.model.matching import Matches
 from costeval.data.model.row_counts import Batch, RowCounts
 from costeval.data.parse.cells import Formats
 from costeval.data.parse.evidence import OrderEvidence, guess_kind
@@ -16,26 +15,26 @@ from costeval.runs.store.ledger_reader import Ledger
 
 
 def key_of(ledger: Ledger) -> dict[str, str]:
-    """The ledger's column for each part of what identifies a scored row, by name."""
+    """Return the ledger's column for each part of what identifies a scored row, by name."""
     column_ids = ledger.plan.sum_by or ledger.plan.key
     return dict(sorted((column_id.name, ledger.column_ids[column_id]) for column_id in column_ids))
 
 
 def _order(ledger: Ledger, name: str) -> OrderEvidence | None:
-    """None if the key's column does not hold dates."""
+    """Return what a key's dates say about their order, or None if it does not hold dates."""
     evidence, column = OrderEvidence(), key_of(ledger)[name]
     for table in ledger.tables([column]):
         labels = whole(table[column]).drop_null()
         if len(labels) and not evidence.seen and guess_kind(labels[:2000], Formats()) != "date":
             return None
         evidence.weigh(name, labels, np.arange(len(labels)))
-        if evidence.settled or (evidence.seen and not evidence.ambiguous):
+        if not evidence.is_open:
             break
     return evidence
 
 
 def spellings(old: Ledger, new: Ledger) -> list[Formats]:
-    """How each writes its dates. One that leaves the order open takes the other's; if both do, the text must match."""
+    """Return how each ledger writes its dates. One that leaves the order open takes the other's, if that has one."""
     orders: list[dict[str, str]] = [{}, {}]
     dated = set()
     for name in key_of(old):
@@ -49,19 +48,26 @@ def spellings(old: Ledger, new: Ledger) -> list[Formats]:
 
 
 def keyed(ledger: Ledger, formats: Formats, table: pa.Table) -> Iterator[Batch]:
-    """The scored rows, with a column `key:NAME` in one spelling for each part of the key."""
+    """Yield the scored rows with two columns for each part of the key: as it was written, and in one spelling."""
     table = Ledger.scored(table).drop_columns("excluded")
     for name, column in key_of(ledger).items():
-        table = table.append_column(f"key:{name}", to_join_keys(whole(table[column]), formats, name).values)
+        written = whole(table[column])
+        table = table.append_column(f"written:{name}", written)
+        table = table.append_column(f"key:{name}", to_join_keys(written, formats, name).values)
     yield Batch(table, RowCounts())
 
 
-def partners(before: pa.Table, after: pa.Table) -> tuple[Integers, Any]:
-    """The old row for each new row that has one, and a mask of those new rows. No row is used twice."""
-    names = [name for name in before.column_names if name.startswith("key:")]
-    codes, firsts = group_codes([pa.concat_arrays([whole(before[name]), whole(after[name])]) for name in names])
-    rows = firsts[codes[len(before) :]]
-    kept = np.zeros(len(after), bool)
-    kept[np.unique(rows, return_index=True)[1]] = True
-    kept &= rows < len(before)
-    return rows[kept], kept
+def partners(before: pa.Table, after: pa.Table) -> tuple[Integers, Mask]:
+    """Return the old row for each new row that has one, and which new rows those are. No row is used twice.
+
+    One ledger can hold two spellings of a key as two rows, so keys that were written alike are paired first.
+    """
+    rows = np.full(len(after), -1)
+    for prefix in ("written:", "key:"):
+        names = [name for name in before.column_names if name.startswith(prefix)]
+        new, old = np.flatnonzero(rows < 0), np.setdiff1d(np.arange(len(before)), rows)
+        if len(new) and len(old):
+            matches = Matches.of((whole(after[name]).take(new), whole(before[name]).take(old)) for name in names)
+            found, first = np.unique(matches.partners, return_index=True)
+            rows[new[first[found >= 0]]] = old[found[found >= 0]]
+    return rows[rows >= 0], rows >= 0

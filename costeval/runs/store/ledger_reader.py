@@ -23,7 +23,7 @@ from costeval.data.model.plan import ModelColumns, SourceFacts
 from costeval.data.model.stream import Stream
 from costeval.data.model.violations import Places
 from costeval.data.planning.builder import PlanBuilder
-from costeval.data.planning.open_source import date_name
+from costeval.data.planning.source_columns import date_name
 from costeval.data.read.header import normalised
 from costeval.errors import DataError
 from costeval.expressions.syntax import Node
@@ -68,6 +68,9 @@ class _Sources:
 
     def reveals(self, column_ids: Sequence[ColumnId], actual: ColumnId) -> bool:
         return actual in column_ids
+
+    def narrowed(self, where: Node | None) -> Node | None:
+        return where
 
     def finish(self, actual: ColumnId | None) -> SourceFacts:
         return self.facts
