@@ -18,7 +18,7 @@ REPEATS, ROWS = 1000, 2000
 COST = {"type": "linear", "under": 4, "over": 1}
 BEST_MARGIN = 10 * norm.ppf(0.8)
 """What to add to the mean under `COST`, when errors are normal with a deviation of 10."""
-MARGIN_WITH_A_TENTH_TO_SAVE = 3.695
+MARGIN_WITH_A_TENTH_TO_SAVE = 3.9567
 """This one costs 15.55 on average, and the best costs 14.00."""
 Random = np.random.Generator
 
@@ -109,7 +109,10 @@ def speed(only: str, scale: float) -> Table:
         for rows in sizes:
             added = _seconds_that_improve_adds(rows, rounds=25 if rows <= 1000 else 3)
             yield [name, f"{rows:,}", f"adds {1000 * added:,.0f} ms"]
-    fitted = {"one adjusted model": {"adjust": "model_0"}, "one blend of 8 models": {"blend": model_names()}}
+    fitted: dict[str, dict[str, object]] = {
+        "one adjusted model": {"adjust": "model_0"},
+        "one blend of 8 models": {"blend": model_names()},
+    }
     for name, model in chosen(fitted, only):
         for rows in (round(5_000_000 * scale), round(20_000_000 * scale)):
             job = standard_job(plain(rows)) | {"improve": False}

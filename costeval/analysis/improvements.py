@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from costeval.analysis import improvements_words as words
+from costeval.analysis.improvements_formulas import formula_fields
 from costeval.analysis.improvements_savings import Savings
 from costeval.analysis.lookup import ranking_of
 from costeval.analysis.results import Results
@@ -61,7 +62,7 @@ def _fitted(tallied: Tallied, fitted: FittedModels) -> list[FittedModel]:
                 plan, len(fitted.folds), first, fitted.sample_rows, tallied.sums[WeightSums].count
             )
             written = fitted.written[plan.model_names.index(model.label)]
-            fields = words.formula_fields(plan, model.fit, written, model.by)
+            fields = formula_fields(tallied.job, model.fit, written, model.by)
             found.append(FittedModel(model=model.label, **fields, tested=tested))
     return found
 
@@ -102,7 +103,7 @@ def _search(tallied: Tallied, results: Results, kept: SearchSample, record: Impr
         size = abs(ranking[0]["value"])
         improvement = Improvement(
             words=words.change_words(option),
-            **words.formula_fields(plan, option.kind, option.written, option.by),
+            **formula_fields(tallied.job, option.kind, option.written, option.by),
             config=words.config_line(plan, option),
             saving=saving.amount,
             share=saving.amount / size,
@@ -115,6 +116,8 @@ def _search(tallied: Tallied, results: Results, kept: SearchSample, record: Impr
     tried.sort(key=lambda pair: -pair[0]["saving"])
     first_block = f"the first block stays with {record['against']} and saves nothing"
     record["times"], record["chosen"] = savings.times, _simplest(tried)
+    if plan.time and plan.time.kind == "date":
+        record["tested_on"] = words.period_word(savings.periods[0])
     record["tested"] = (
         f"{words.how_tested(plan, len(folds.folds), first_block, len(sample), kept.sample.offered)} Each saving is "
         f"against {record['against']}, and its interval allows for {count(len(search.options), 'change')} being tried."
@@ -123,16 +126,16 @@ def _search(tallied: Tallied, results: Results, kept: SearchSample, record: Impr
 
 
 def _simplest(tried: list[tuple[Improvement, Option]]) -> int | None:
-    """Return the place of the recommended change with the fewest parts, among those about as good as the best."""
+    """Return the place of the recommended change that is simplest, among those about as good as the best."""
     savings = {place: found["saving"] for place, (found, _) in enumerate(tried) if found["recommended"]}
     good = [place for place, saving in savings.items() if saving >= ABOUT_AS_GOOD * max(savings.values())]
+    return min(good, key=lambda place: _complexity(tried[place][1]), default=None)
 
-    def parts(place: int) -> int:
-        option = tried[place][1]
-        if option.kind == "route":
-            return len(option.written.levels)
-        return (sum(map(bool, option.written.terms.weights)) + 1) * (len(option.written.levels) + 1) + (
-            option.kind == "blend"
-        )
 
-    return min(good, key=parts, default=None)
+def _complexity(option: Option) -> int:
+    """Return about how many numbers or choices someone must put in place to make the change."""
+    levels, terms = len(option.written.levels), option.written.terms
+    if option.kind == "route":
+        return levels
+    numbers = 2 if option.kind == "adjust" else 2 + sum(weight > 0 for weight in terms.weights)
+    return numbers * (levels + 1)

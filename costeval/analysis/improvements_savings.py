@@ -18,6 +18,7 @@ from costeval.expressions import calendar
 from costeval.figures import exact
 from costeval.fitting.formulas import fewest_rows_shown
 from costeval.fitting.options import Search
+from costeval.measures.series_metrics import SeriesAverage
 from costeval.scoring.accumulators.weights import WeightSums
 
 MOST_TIMES = 100
@@ -44,21 +45,27 @@ class Savings:
         changed = np.array([np.where(self.is_tested, option.predicted, leader) for option in self.search.options])
         gains = objective.losses(leader) - objective.losses(changed)
         counted = np.flatnonzero((self.is_tested | objective.needs_whole_series) & (sample.weight > 0))
-        intervals = self._intervals(gains[:, counted], counted)
-        share = sample.weight[counted].sum() / sample.weight.sum()
+        # Where a metric is averaged by series, a row counts for its share of its series.
+        measure, rows = objective.measure, objective.rows
+        base = measure.base(rows)[counted] if isinstance(measure, SeriesAverage) else 1.0
+        weight = sample.weight[counted] * base
+        intervals, share = (
+            self._intervals(gains[:, counted] / base, weight, counted),
+            weight.sum() / sample.weight.sum(),
+        )
         for line, mean, low, high in zip(gains, intervals.estimate, intervals.low, intervals.high, strict=True):
             ends = [self._in_units(share * end) if math.isfinite(end) else None for end in (low, high)]
             yield Saving(self._in_units(share * mean), ends[0], ends[1], self._accumulated(line * sample.weight))
 
-    def _intervals(self, gains: Array, rows: Integers) -> Intervals:
+    def _intervals(self, gains: Array, weight: Array, rows: Integers) -> Intervals:
         """Return intervals that all hold together at the config's confidence, by Bonferroni's rule."""
         plan, sample = self.tallied.plan, self.search.sample
         return mean_intervals(
             gains,
-            sample.weight[rows],
+            weight,
             1 - (1 - plan.settings.confidence) / len(gains),
             clusters=hashes(sample.table, [plan.cluster])[rows] if plan.cluster else None,
-            periods=self._periods[1][rows] if plan.time else None,
+            periods=self.periods[1][rows] if plan.time else None,
         )
 
     def _in_units(self, fall: float) -> float:
@@ -69,7 +76,7 @@ class Savings:
         return float(value / mean * fall) + 0.0
 
     @cached_property
-    def _periods(self) -> tuple[Array, Integers]:
+    def periods(self) -> tuple[Array, Integers]:
         """Return the distinct times, and the place of each row's among them."""
         assert self.tallied.plan.time
         return np.unique(columns.values(self.search.sample.table, self.tallied.plan.time), return_inverse=True)
@@ -79,7 +86,7 @@ class Savings:
         """Return the places of evenly spaced periods, the last included, with enough rows between them to be shown."""
         if not self.tallied.plan.time:
             return []
-        rows_so_far, fewest = np.bincount(self._periods[1]).cumsum(), fewest_rows_shown(self.tallied.settings.privacy)
+        rows_so_far, fewest = np.bincount(self.periods[1]).cumsum(), fewest_rows_shown(self.tallied.settings.privacy)
         count = min(MOST_TIMES, len(rows_so_far))
         shown, rows_shown = [], 0
         for place in (np.arange(1, count + 1) * len(rows_so_far) // count - 1).tolist():
@@ -93,11 +100,11 @@ class Savings:
     def times(self) -> list[str]:
         time = self.tallied.plan.time
         write = calendar.to_text if time and time.kind == "date" else exact
-        return [write(self._periods[0][place]) for place in self._shown_periods]
+        return [write(self.periods[0][place]) for place in self._shown_periods]
 
     def _accumulated(self, weighted_gains: Array) -> list[float]:
         """Return the running total, scaled up from the sample to all the rows."""
         if not self._shown_periods:
             return []
         scale = self.tallied.sums[WeightSums].total / self.search.sample.weight.sum()
-        return (scale * np.bincount(self._periods[1], weighted_gains).cumsum()[self._shown_periods]).tolist()
+        return (scale * np.bincount(self.periods[1], weighted_gains).cumsum()[self._shown_periods]).tolist()

@@ -3,30 +3,27 @@
 import json
 import re
 
-from costeval.analysis.results.improvements import FittedLevel, Formula
-from costeval.config.models import FitKind
+import numpy as np
+
+from costeval.arrays import Array
 from costeval.data.model.plan import Plan
 from costeval.errors import listing
+from costeval.expressions.calendar import DAY
 from costeval.figures import brief, count, percent
 from costeval.fitting.folds import basis_of
-from costeval.fitting.formulas import Terms, Written
-from costeval.fitting.late_models import column_to_test
+from costeval.fitting.formulas import Terms
 from costeval.fitting.options import Option
 
 _NAMED = 3
+_DAYS_IN = {
+    "hours": (0.04, 0.042),
+    "days": (0.95, 1.05),
+    "weeks": (6.9, 7.1),
+    "months": (28, 31),
+    "quarters": (89, 92),
+    "years": (365, 366),
+}
 _YAML_WORDS = ("null", "true", "false", "yes", "no", "on", "off")
-
-
-def formula_fields(plan: Plan, kind: FitKind, written: Written, by: str | None) -> Formula:
-    """Return the fields that say how to deploy a fit."""
-    whole = written.formula(column_to_test(plan, by))
-    fields = Formula(kind=kind, formula=whole or written.overall)
-    if by:
-        fields["by"] = by
-        fields["levels"] = [FittedLevel(level=own.label, rows=own.rows, formula=own.formula) for own in written.levels]
-        fields["otherwise"] = written.overall
-        fields["formula_has_levels"] = whole is not None
-    return fields
 
 
 def change_words(option: Option) -> str:
@@ -35,7 +32,9 @@ def change_words(option: Option) -> str:
     if option.kind == "route":
         return f"Using the model that is cheapest for each {option.by}"
     if option.by:
-        return f"Adjusting {option.models[0]}'s predictions for each {option.by}"
+        alike = all(level.formula == option.written.overall for level in option.written.levels)
+        each = f"for each {option.by} (the same change suits them all)" if alike else f"for each {option.by}"
+        return f"Adjusting {option.models[0]}'s predictions {each}"
     if terms.scale == 0:
         return f"Predicting {option.written.overall} throughout"
     weights = sorted(zip(terms.weights, option.models, strict=True), key=lambda pair: -pair[0])
@@ -87,6 +86,12 @@ def _as_yaml(text: str) -> str:
 def units_in_folds(plan: Plan) -> str:
     basis = basis_of(plan) or "rows"
     return "groups" if basis == "rows" and plan.sum_by else basis
+
+
+def period_word(moments: Array) -> str:
+    """Return what these distinct, rising moments are called, by the shortest step between them."""
+    days = np.diff(moments).min(initial=np.inf) / DAY
+    return next((word for word, (least, most) in _DAYS_IN.items() if least <= days <= most), "periods")
 
 
 def how_tested(plan: Plan, folds: int, first_block: str, rows: int, all_rows: int) -> str:

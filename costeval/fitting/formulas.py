@@ -1,8 +1,7 @@
 """A fit to all rows, rounded as far as its cost allows and written as a model's `value`."""
 
 import math
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -20,7 +19,8 @@ _DIGITS = (3, 4, 5, 7, 10)
 _ALL_DIGITS = 15
 _COST_OF_ROUNDING = 2e-4
 """The most that rounding may add to a fit's cost, as a share of it."""
-_RESERVED = ("and", "or", "not", "in", "true", "false")
+_MOST_BRANCHES = MOST_DEPTH - 10
+"""Each `where` nests the rest of a formula one deeper."""
 
 
 class Terms(NamedTuple):
@@ -56,10 +56,14 @@ class Written:
     overall: str
     """These two are the fit for a level that is not listed, or for all rows if there are no levels."""
     levels: list[LevelFormula]
-    has_blanks: bool
+    labels: list[str | None]
+    """Every level that was seen, those too small to be listed included."""
 
-    def formula(self, column: str | None) -> str | None:
-        """Return one value that holds every level of this column, or None if none can."""
+    def formula(self, condition: Callable[[Sequence[str]], str | None]) -> str | None:
+        """Return one value that holds every level, or None if none can.
+
+        `condition` gives the test that a row has one of some labels, of which "" is the blank, or None if it has none.
+        """
         labels: dict[str, list[str]] = {}
         for level in self.levels:
             if level.formula != self.overall and level.label is not None:
@@ -67,19 +71,15 @@ class Written:
         of_blanks = next((level.formula for level in self.levels if level.label is None), self.overall)
         if not labels and of_blanks == self.overall:
             return self.overall
-        if column is None or any('"' in (level.label or "") and "'" in (level.label or "") for level in self.levels):
-            return None
         branches = list(labels.items())
-        if self.has_blanks:  # they come first, because a blank is neither equal nor unequal to any other level
+        if None in self.labels:  # it comes first, because a blank is neither equal nor unequal to any other level
             branches.insert(0, (of_blanks, [""]))
-        text = "".join(f"where({_condition(column, own)}, {formula}, " for formula, own in branches)
+        if len(branches) > _MOST_BRANCHES:
+            return None
+        tests = [condition(own) for _, own in branches]
+        text = "".join(f"where({test}, {formula}, " for test, (formula, _) in zip(tests, branches, strict=True))
         text += self.overall + ")" * len(branches)
-        return text if len(text) <= MOST_CHARACTERS and len(branches) < MOST_DEPTH - 8 else None
-
-
-def as_operand(name: str) -> str:
-    """Return a model's or a column's name as an expression must have it."""
-    return name if re.fullmatch(r"[^\W\d]\w*", name) and name.lower() not in _RESERVED else f"`{name}`"
+        return text if all(tests) and len(text) <= MOST_CHARACTERS else None
 
 
 def fewest_rows_shown(privacy: Privacy) -> int:
@@ -107,7 +107,7 @@ def write(
 
     listed = zip(fit.labels, fit.level_rows, terms, strict=False)
     shown = [LevelFormula(label, rows, text(own)) for label, rows, own in listed if rows >= fewest_rows_shown(privacy)]
-    return Written(terms[-1], text(terms[-1]), shown, None in fit.labels)
+    return Written(terms[-1], text(terms[-1]), shown, fit.labels)
 
 
 def _stays_above(terms: Terms, least_input: float, low: float) -> bool:
@@ -144,10 +144,3 @@ def _sum_text(terms: Terms, operands: Sequence[str]) -> str:
     if terms.shift:
         text += f" {'+' if terms.shift > 0 else '-'} {_number(abs(terms.shift))}"
     return text
-
-
-def _condition(column: str, labels: list[str]) -> str:
-    quoted = [f"'{label}'" if '"' in label else f'"{label}"' for label in labels]
-    return (
-        f"{as_operand(column)} == {quoted[0]}" if len(quoted) == 1 else f"{as_operand(column)} in [{', '.join(quoted)}]"
-    )

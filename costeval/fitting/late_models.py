@@ -22,8 +22,9 @@ from costeval.fitting.fit import Fit
 from costeval.fitting.fits import FittedModels
 from costeval.fitting.fitter import Fitter
 from costeval.fitting.folds import SampleFolds
-from costeval.fitting.formulas import as_operand, write
+from costeval.fitting.formulas import write
 from costeval.fitting.levels import Levels
+from costeval.fitting.operands import as_operand, is_one_of
 from costeval.measures.bounds import Bound
 from costeval.measures.measure import prediction_range
 
@@ -49,9 +50,9 @@ def fit_late_models(plan: Plan, sample: Part) -> FittedModels | None:
 def _fit(
     plan: Plan, sample: Part, fitter: Fitter, fitted: FittedModels, model: FittedModel, earlier: tuple[LateModel, ...]
 ) -> None:
-    levels = Levels.of(sample.table, model.by).in_order() if model.by else None
+    levels = Levels.of(sample.table, model.by) if model.by else None
     inputs = sample.predicted[list(model.inputs)]
-    if any(plan.models[line].is_late for line in model.inputs):
+    if any(other.line in model.inputs for other in earlier):
         fits = []
         for fold in range(len(fitter.training)):
             lines = sample.predicted.copy()
@@ -76,7 +77,8 @@ def _operand(plan: Plan, fitted: FittedModels, line: int) -> str:
         return as_operand(name)
     settings = next(model for model in plan.settings.models if model.label == name)
     if isinstance(late, FittedModel):
-        text = fitted.written[line].formula(column_to_test(plan, settings.by))
+        column = late.by.name if late.by and late.by.kind != "segment" else None
+        text = fitted.written[line].formula(lambda labels: column and is_one_of(column, plan.model_names, labels))
     else:
         used = {leaf.name for leaf in columns.used_by(late.node) if leaf.kind == "prediction"}
 
@@ -87,11 +89,6 @@ def _operand(plan: Plan, fitted: FittedModels, line: int) -> str:
         value = str(settings.value)
         text = _NAME_OR_TEXT.sub(written_out, as_operand(value) if value in used else value)
     return f"({text})" if text and len(text) < MOST_CHARACTERS // 2 else as_operand(name)
-
-
-def column_to_test(plan: Plan, by: str | None) -> str | None:
-    """Return the name by which a formula can test the levels of `by`, or None if it cannot."""
-    return None if by in plan.model_names else by
 
 
 def fill_in(plan: Plan, fitted: FittedModels | None, part: Part) -> Iterator[Part]:
@@ -137,8 +134,8 @@ def _work_out(
 
 def _sound_rows(plan: Plan, part: Part, domain: Bound) -> Mask:
     """Mark the rows in which every model that waits for no fit can be scored."""
-    early = [line for line, model in zip(part.predicted, plan.models, strict=True) if not model.is_late]
-    return np.logical_and.reduce([domain.holds(line) for line in early])
+    late = {model.line for model in plan.late_models}
+    return np.logical_and.reduce([domain.holds(own) for line, own in enumerate(part.predicted) if line not in late])
 
 
 def _leave_blame_where_it_belongs(plan: Plan, part: Part, domain: Bound) -> None:

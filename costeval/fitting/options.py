@@ -15,8 +15,9 @@ from costeval.fitting.descent import FEW_ROWS
 from costeval.fitting.fit import Fit
 from costeval.fitting.fitter import SEARCH_ROWS, Fitter
 from costeval.fitting.folds import SampleFolds, basis_of
-from costeval.fitting.formulas import Written, as_operand, write
+from costeval.fitting.formulas import Written, write
 from costeval.fitting.levels import Levels
+from costeval.fitting.operands import as_operand
 
 MOST_MODELS = 12
 """Among more models than this, a blend or a route takes the cheapest as each fold finds them."""
@@ -68,7 +69,8 @@ class Search:
 
     def _attempts(self, ranking: Sequence[str]) -> Iterator[tuple[str, Callable[[], Option]]]:
         # A fitted model's predictions in one fold have learnt from the others, so nothing may be fitted to them.
-        usable = [model.name for model in self.plan.models if not model.is_late]
+        late = {model.line for model in self.plan.late_models}
+        usable = [name for line, name in enumerate(self.plan.model_names) if line not in late]
         leader, baseline = next(name for name in ranking if name in usable), self.plan.settings.baseline
         for name in dict.fromkeys([ranking[0], baseline]):
             if name and name not in usable:
@@ -93,14 +95,16 @@ class Search:
     def _segments(self) -> Iterator[tuple[str, Levels]]:
         for name, column_id in self.plan.segments.items():
             levels, what = Levels.of(self.sample.table, column_id), f"Adjusting and routing by {name}"
-            if len(levels.labels) == 1:
+            if any(axis.column in self.plan.sources.revealing for axis in self.plan.segment_axes[name]):
+                self.untried.append(Untried(what, "its levels are made from the actual, which is not known beforehand"))
+            elif len(levels.labels) == 1:
                 self.untried.append(Untried(what, "it has only one level"))
             elif len(levels.labels) > MOST_LEVELS:
                 self.untried.append(Untried(what, f"it has more than {MOST_LEVELS:,} levels"))
             elif np.bincount(levels.codes).max() <= FEW_ROWS:
                 self.untried.append(Untried(what, f"none of its levels has more than {FEW_ROWS} rows"))
             else:
-                yield name, levels.in_order()
+                yield name, levels
 
     def _inputs(self, names: Sequence[str]) -> Array:
         known = self.plan.model_names

@@ -35,9 +35,7 @@ def test_an_adjustment_is_as_cheap_as_quantile_regression(run, sales, under, row
 def test_a_blend_is_as_cheap_as_the_linear_programme_with_rates_by_row(run, sales, seed):
     frame = sales(400, seed)
     # The dual of: least Σ w × shortfall + excess, over two weights of 0 or more and a free shift.
-    dual = linprog(
-        -frame.y, frame[["A", "B"]].T, [0, 0], [np.ones(400)], [0], bounds=np.c_[-np.ones(400), 3 * frame.w]
-    )
+    dual = linprog(-frame.y, frame[["A", "B"]].T, [0, 0], [np.ones(400)], [0], bounds=np.c_[-np.ones(400), 3 * frame.w])
     cost = {"type": "linear", "under": "3 * w", "over": 1}
     assert cost_of_formula(run, frame, ["A", "B", MIX], cost=cost) == pytest.approx(-dual.fun / 400, rel=0.005)
 
@@ -110,10 +108,35 @@ def test_a_route_takes_each_levels_cheapest_and_names_no_small_level_under_priva
     frame = sales(300)
     frame.loc[:14, "g"] = 'The "few"'
     frame["B"] = np.where(frame.g.isin(["South", 'The "few"']), frame.y, 0)
-    assert run.fitted(frame, ["A", "B", LOCAL], cluster="c")["formula"] == """where(g in ["South", 'The "few"'], B, A)"""
+    assert (
+        run.fitted(frame, ["A", "B", LOCAL], cluster="c")["formula"] == """where(g in ["South", 'The "few"'], B, A)"""
+    )
     private = run.results(frame, ["A", "B", LOCAL], cluster="c", segments="g", privacy={"min_rows": 20})
     assert private["fitted"][0]["formula"] == 'where(g == "South", B, A)'
     assert "few" not in str([private["fitted"], private["improvements"]])
+
+
+@pytest.mark.parametrize(
+    ("segment", "by"),
+    [
+        ({"column": "w", "edges": [0.5, 1.5], "name": "size"}, "size"),
+        ({"column": "w", "bands": 3}, "w"),
+        ({"column": "day", "edges": ["2026-02-01"]}, "day"),
+        (["g", {"column": "t", "edges": [50]}], "g × t"),
+    ],
+)
+def test_a_formula_tests_bands_and_crossings_as_their_segment_does(run, sales, segment, by):
+    frame = sales(900).assign(day=lambda rows: pd.Timestamp("2026-01-01") + pd.to_timedelta(rows.t, "D"))
+    frame["w"] = frame.w.round(1).mask(frame.c == 0)
+    frame["B"] = frame.y + np.where((frame.t >= 50) & (frame.g != "West") | (frame.w >= 1.2), 1, 30)
+    frame["A"] = frame.y + 15
+    results = run.results(frame, ["A", "B", LOCAL | {"by": by}], segments=[segment], independent=True, improve=False)
+    models = ["A", "B", {"name": "Pasted", "value": results["fitted"][0]["formula"]}]
+    costs = pd.DataFrame(run.results(frame, models, segments=[segment])["segments"]).pivot(
+        index="level", columns="model", values="total"
+    )
+    assert set(costs[["A", "B"]].idxmin(axis=1)) == {"A", "B"}
+    assert costs.Pasted.tolist() == pytest.approx(costs[["A", "B"]].min(axis=1).tolist())
 
 
 def test_levels_that_one_value_cannot_hold_are_said_to_be_missing_from_it(run, sales):

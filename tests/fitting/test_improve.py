@@ -17,7 +17,7 @@ def test_the_verdict_names_a_saving_that_was_worked_out_by_hand(run):
     assert found["accumulated"][:10] == [0] * 10
     assert results["improvement_search"]["times"][-1] == "2026-07-19"
     assert results["verdict"][-1] == (
-        "Raising A's predictions by 25% would have saved 72.0 EUR per day (90%), tested on periods that the change was "
+        "Raising A's predictions by 25% would have saved 72.0 EUR per day (90%), tested on days that the change was "
         "not fitted to."
     )
 
@@ -91,6 +91,9 @@ def test_what_is_skipped_is_said(run, sales):
         "Adjusting and routing by one: it has only one level",
         "Adjusting and routing by t: none of its levels has more than 10 rows",
     ]
+    assert skipped(frame, ["A", "B"], segments=[{"column": "y", "bands": 4}]) == [
+        "Adjusting and routing by y: its levels are made from the actual, which is not known beforehand"
+    ]
     assert skipped(frame.assign(A=frame.y), ["A"]) == ["Every change: A costs nothing"]
     assert skipped(frame.assign(t=1), ["A"], independent=False, time="t", improve=True) == [
         "Every change: no row has earlier or other rows to learn from"
@@ -101,7 +104,7 @@ def test_what_is_skipped_is_said(run, sales):
 def test_extreme_numbers_neither_fail_the_run_nor_hide_the_saving(run, sales, size):
     frame = sales(300)
     frame[["y", "A", "B"]] *= size
-    found = run.results(frame, ["A", "B"], independent=True, segments="g")["improvements"]
+    found = run.results(frame, ["A", "B"], independent=True, segments="g", improve=True)["improvements"]
     assert found[0]["share"] > 0.15
 
 

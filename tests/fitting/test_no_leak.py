@@ -59,7 +59,9 @@ def test_a_cluster_changes_none_of_its_own_predictions(run, sales, models, clust
 
 def test_an_independent_row_does_not_change_its_own_prediction(run, sales):
     frame = sales(60)
-    before, after = (run.predictions(rows, MODELS, independent=True) for rows in (frame, upset(frame, frame.index == 7)))
+    before, after = (
+        run.predictions(rows, MODELS, independent=True) for rows in (frame, upset(frame, frame.index == 7))
+    )
     assert before.loc[7].equals(after.loc[7])
     assert not before.equals(after)
 
