@@ -11,6 +11,7 @@ from costeval.analysis.facts import add_facts
 from costeval.analysis.gates import add_gates
 from costeval.analysis.improvements import add_improvements
 from costeval.analysis.intervals.comparison import add_comparison
+from costeval.analysis.privacy import keep_private
 from costeval.analysis.quantiles import add_quantiles
 from costeval.analysis.results import Results
 from costeval.analysis.scores import add_scores
@@ -31,6 +32,7 @@ STEPS = (
     add_covers,
     add_improvements,
     add_gates,
+    keep_private,
     add_verdict,
 )
 """Each step adds its fields to the results, and may read those that the steps before it added."""

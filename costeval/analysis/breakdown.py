@@ -1,6 +1,7 @@
 """Where the cost comes from: by segment, and over time."""
 
 import math
+from itertools import compress
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from costeval.scoring import levels
 from costeval.scoring.accumulators.base import Sums
 from costeval.scoring.accumulators.losses import GroupSums, LossSums
 from costeval.scoring.job import Job
+from costeval.scoring.passes.pooling import POOLED, too_small
 
 BLANK = levels.BLANK
 MOST_PERIODS = 120
@@ -28,8 +30,14 @@ def periods(job: Job, sums: Sums) -> tuple[str | None, list[Period]]:
     if job.plan.time is None:
         return None, []
     settings, units = job.plan.settings, sums[LossSums].units["time"]
-    length, starts, labels = (_calendar_groups if job.plan.time.kind == "date" else _number_groups)(units.ids)
-    grouped = GroupSums(sums[LossSums].unit_layers, np.add.reduceat(units.sums, starts))
+    rows, fewest = sums[LossSums].by_unit("time").rows, settings.privacy.fewest_rows
+    # Under `privacy`, periods are made long enough for most of them to stand alone.
+    most = max(min(MOST_PERIODS, int(rows.sum()) // (2 * fewest)), 1) if fewest > 1 else MOST_PERIODS
+    length, starts, labels = (_calendar_groups if job.plan.time.kind == "date" else _number_groups)(units.ids, most)
+    table = np.add.reduceat(units.sums, starts)
+    if (pooled := too_small(np.add.reduceat(rows, starts), fewest)).any():
+        table, labels = np.vstack([table[~pooled], table[pooled].sum(axis=0)]), [*compress(labels, ~pooled), POOLED]
+    grouped = GroupSums(sums[LossSums].unit_layers, table)
     figures = numbers(values(settings, settings.ranked_by, grouped.by_layer, grouped.weight[:, None]))
     models = job.plan.model_names
     return length, [
@@ -44,11 +52,11 @@ def _starts(groups: Array) -> Integers:
     return np.flatnonzero(np.r_[True, groups[1:] != groups[:-1]])
 
 
-def _calendar_groups(times: Array) -> tuple[str, Integers, list[str]]:
+def _calendar_groups(times: Array, most: int) -> tuple[str, Integers, list[str]]:
     """Group by the shortest length that gives few enough periods, and call it by the longest that they all start."""
     groupings = {"instant": times, "hour": np.floor(times / calendar.HOUR) * calendar.HOUR}
     groupings |= {unit: calendar.start_of(unit, times) for unit in calendar.PERIODS}
-    length = next((unit for unit, groups in groupings.items() if len(_starts(groups)) <= MOST_PERIODS), "year")
+    length = next((unit for unit, groups in groupings.items() if len(_starts(groups)) <= most), "year")
     starts = _starts(groupings[length])
     firsts = groupings[length][starts]
     length = next(unit for unit in reversed(groupings) if unit == length or (groupings[unit][starts] == firsts).all())
@@ -62,8 +70,8 @@ def _calendar_groups(times: Array) -> tuple[str, Integers, list[str]]:
     return length, starts, [label(start) for start in firsts]
 
 
-def _number_groups(times: Array) -> tuple[str, Integers, list[str]]:
-    size = math.ceil(len(times) / MOST_PERIODS)
+def _number_groups(times: Array, most: int) -> tuple[str, Integers, list[str]]:
+    size = math.ceil(len(times) / most)
     starts = np.arange(0, len(times), size)
     ends = np.minimum(starts + size, len(times)) - 1
     labels = [" to ".join(dict.fromkeys(map(exact, (times[a], times[b])))) for a, b in zip(starts, ends, strict=True)]

@@ -14,6 +14,7 @@ from costeval.data.model.segments import BoundAxis, BoundSegment
 from costeval.expressions import calendar
 from costeval.scoring.bands import Bands, bands_between
 from costeval.scoring.levels import BLANK
+from costeval.scoring.passes.pooling import POOLED
 
 _LEADING_NUMBER = re.compile(
     r"(?P<below>(?:<=?|≤|under|below|up to) *)?(?:(?:>=?|≥|over|above) *)?[\[(]?[$€£]?"
@@ -55,6 +56,10 @@ def text_order(labels: Sequence[str]) -> list[int]:
 
 def natural_order(labels: Sequence[str], segment: BoundSegment, bands: Bands) -> list[int]:
     """Return the labels' indexes in the order of the segment's first axis, then its second, and so on."""
+    if POOLED in labels:
+        named = [index for index, label in enumerate(labels) if label != POOLED]
+        order = natural_order([labels[index] for index in named], segment, bands) if named else []
+        return [*(named[index] for index in order), labels.index(POOLED)]
     by_axis = zip(*(label.split(CROSS) for label in labels), strict=True) if len(segment) > 1 else [labels]
     places = [_places(own, axis, bands) for own, axis in zip(by_axis, segment, strict=True)]
     return np.lexsort(places[::-1]).tolist()

@@ -55,13 +55,18 @@ def notes_on(plan: Plan, sums: Sums, counts: RowCounts, inputs: list[Input]) -> 
     alike = counts.alike | lookalikes.among("", plan.model_names)
     for name, levels in sums[LossSums].segments.items():
         alike |= lookalikes.among(name, levels.labels.drop_null().to_pylist())
+    if not plan.settings.privacy.rows:  # those that have been counted are keys
+        alike -= counts.alike
     for name, labels in sorted(alike)[:10]:
         quoted = listing(f'"{printable(label, 60)}"' for label in labels)
         subject = f'In column "{name}", the labels' if name else "The model names"
         yield f"{subject} {quoted} look alike, and are kept apart."
     for entry in [entry for entry in inputs if entry["ignored"]][:10]:
-        first = printable(entry["ignored"][0], 60)
-        yield f'{entry["label"]}: {count(len(entry["ignored"]), "line")} at the end left unread, starting "{first}".'
+        unread, first = (
+            f"{entry['label']}: {count(len(entry['ignored']), 'line')} at the end left unread",
+            entry["ignored"][0],
+        )
+        yield f'{unread}, starting "{printable(first, 60)}".' if first else f"{unread}."
     if dropped := counts.rows["missing"]:
         lacked = counts.lacking + Counter({f"a prediction by {m}": rows for m, rows in counts.lacking_models.items()})
         what = listing(

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from costeval.analysis.calibration import Ends, band_records
+from costeval.analysis.privacy import with_enough_rows
 from costeval.analysis.results import Results
 from costeval.analysis.results.pricing import CalibrationBand, ErrorHistogram, ReportDistributions
 from costeval.analysis.tallied import Tallied
@@ -25,6 +26,7 @@ def report_distributions(tallied: Tallied, results: Results) -> ReportDistributi
         return None
     models = tallied.plan.model_names
     bands = [band for model, own in zip(models, cells.predictions, strict=False) for band in _bands(model, own)]
+    bands = with_enough_rows(bands, tallied.settings.privacy.fewest_rows)
     return ReportDistributions(calibration=results.get("calibration", bands), errors=_histogram(models, cells.errors))
 
 

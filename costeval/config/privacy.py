@@ -10,3 +10,12 @@ class Privacy(Section):
     """False keeps every single row's key and values out of the outputs, the kept errors and the messages sent."""
     min_rows: PositiveInt = 1
     """Levels and periods with fewer rows are pooled, namelessly, until the pool has this many too."""
+
+    @property
+    def fewest_rows(self) -> int:
+        """The fewest rows that a figure may be about. A figure about one row is that row's own."""
+        return max(self.min_rows, 1 if self.rows else 2)
+
+    @property
+    def is_on(self) -> bool:
+        return self.fewest_rows > 1

@@ -14,7 +14,7 @@ def can_be_reperformed(measure: Measure) -> bool:
 def output_problems(settings: Settings) -> Problems:
     ranking = settings.measures.get(settings.ranked_by)
     for index, output in enumerate(settings.outputs):
-        if output in ("ledger", "workpaper") and (not settings.privacy.rows or settings.privacy.min_rows > 1):
+        if output in ("ledger", "workpaper") and settings.privacy.is_on:
             yield ("outputs", index), f"asks for a {output}, which holds every row, and `privacy` forbids that."
         if output == "workpaper" and ranking and not can_be_reperformed(ranking):
             yield (

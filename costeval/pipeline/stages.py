@@ -27,6 +27,7 @@ from costeval.scoring.job import Job
 from costeval.scoring.merge import merge_tallies
 from costeval.scoring.passes.band_pass import find_bands, label_segments
 from costeval.scoring.passes.fit_pass import fit_models
+from costeval.scoring.passes.pooling import pool_small_levels
 from costeval.scoring.passes.row_limit import limit_workpaper
 from costeval.scoring.tally import tally
 from costeval.workers import Workers, threads
@@ -69,7 +70,7 @@ def prepare(plan: Plan, parts: Stream, rows: int, options: Options, workers: Wor
     is_large = rows * len(plan.models) * len(plan.settings.measures) >= COMPILED_FROM
     compiled = is_large if options.compiled is None else options.compiled
     job = Job(plan, compiled, options.excerpts, options.ledger, options.format)
-    for preliminary_pass in (limit_workpaper, label_segments, fit_models, find_bands):
+    for preliminary_pass in (limit_workpaper, label_segments, pool_small_levels, fit_models, find_bands):
         job, parts = preliminary_pass(job, parts, workers)
     return job, parts
 
@@ -85,6 +86,8 @@ def _run(catalog: Catalog, options: Options, here: Workers, there: Workers | Non
         counts = flow.conclude()
         record = inputs.record(catalog, counts, digests.result())
     inputs.refuse_changed(catalog)
+    for entry in record if not plan.settings.privacy.rows else ():
+        entry["ignored"] = [""] * len(entry["ignored"])  # `skip_footer` may have left real rows unread
     roles = {source.index: source.role for source in catalog.sources[1:] if source is not catalog.history}
     schema = catalog.main.recipe.checks
     outcome = outcome_of(catalog.config, Tallied(job, sums, counts, roles))

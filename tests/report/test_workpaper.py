@@ -103,7 +103,7 @@ def recalculated(tmp_path_factory, unavailable):
         capture_output=True,
     )
     return {
-        name: (own, pd.read_excel(project.folder / "done" / f"{name}.xlsx", sheet_name=None))
+        name: (own, pd.read_excel(project.folder / "done" / f"{name}.xlsx", sheet_name=None, engine="calamine"))
         for name, own in results.items()
     }
 

@@ -27,7 +27,7 @@ def lost_level(tallied: Tallied, results: Results) -> str | None:
     dropped, privacy = tallied.sums.get(DroppedLevels), tallied.settings.privacy
     if dropped is None:
         return None
-    fewest_named = max(privacy.min_rows, 1 if privacy.rows else 2)
+    fewest_named = privacy.fewest_rows
     lost, rows_lacking = [], []
     for segment, levels in dropped.segments.items():
         scored = tallied.sums[LossSums].segments[segment].labels

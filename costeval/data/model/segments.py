@@ -23,7 +23,7 @@ BoundSegment = tuple[BoundAxis, ...]
 """The axes that a segment crosses. Most segments have one."""
 
 
-def label_column(name: str, segment: BoundSegment) -> ColumnId:
-    """Return the column of a segment's levels. That of a banded or crossed one is added just before the tally."""
-    is_plain = len(segment) == 1 and not segment[0].is_banded
+def label_column(name: str, segment: BoundSegment, may_be_pooled: bool) -> ColumnId:
+    """Return the column of a segment's levels. Unless it is a source's own, it is added just before the tally."""
+    is_plain = len(segment) == 1 and not segment[0].is_banded and not may_be_pooled
     return segment[0].column if is_plain else ColumnId(0, "segment", name)

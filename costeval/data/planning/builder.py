@@ -64,7 +64,7 @@ class PlanBuilder:
         weight = bind_number(data.weight, POSITIVE, self.visible, config, ("data", "weight"))
         key, sum_by = (tuple(self._column(name, "key") for name in names) for names in (data.key, data.sum_by))
         segment_axes = bind_segments(settings, self.visible)
-        segments = {name: label_column(name, axes) for name, axes in segment_axes.items()}
+        segments = {name: label_column(name, axes, settings.privacy.is_on) for name, axes in segment_axes.items()}
         cluster = self._column(settings.cluster, "key") if settings.cluster else None
         self._models.bind_expressions(segment_axes, only_late=from_ledger)
         series = self._series(time)

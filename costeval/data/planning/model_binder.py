@@ -81,7 +81,7 @@ class ModelBinder:
         if self.actual and self.sources.reveals([axis.column for axis in axes], self.actual):
             problem = f'is "{name}", which is made from the actual, and so could not have been known beforehand.'
             raise self.config.error(("models", index, "by"), problem)
-        return label_column(name, axes)
+        return label_column(name, axes, name in segments and self.config.settings.privacy.is_on)
 
     def _value(self, index: int, model: Model) -> Node:
         keys: Keys = ("models", index, "value")

@@ -11,7 +11,8 @@ from costeval.analysis.results.breakdown import Segment
 from costeval.config.settings import Settings
 from costeval.expressions import calendar
 from costeval.expressions.syntax import NUMBER
-from costeval.report.sections.privacy import POOLED, may_show
+from costeval.report.sections.privacy import may_show
+from costeval.scoring.passes.pooling import POOLED
 
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"

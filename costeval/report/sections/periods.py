@@ -14,9 +14,10 @@ from costeval.expressions import calendar
 from costeval.report.charts.axes import labelled_scale
 from costeval.report.charts.descriptions import Guide, Line, LineChart, Point, Scale
 from costeval.report.sections.models import drawn_models
-from costeval.report.sections.privacy import POOLED, may_show
+from costeval.report.sections.privacy import may_show
 from costeval.report.sections.ranking import axis_label
 from costeval.report.styles import Styles
+from costeval.scoring.passes.pooling import POOLED
 
 
 def _part_periods(results: Results) -> set[str]:

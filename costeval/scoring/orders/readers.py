@@ -5,6 +5,7 @@ from decimal import ROUND_FLOOR, Context, Decimal
 import numpy as np
 
 from costeval.arrays import Array, Integers, Mask
+from costeval.expressions import calendar
 from costeval.expressions.calendar import DAY
 from costeval.measures.statistics import Concordance
 from costeval.scoring.accumulators.groups import summed_by
@@ -116,14 +117,22 @@ class LorenzReader(_Collector):
 class EdgeReader(_Collector):
     """The edges of bands of about equal weight. Equal values stay together, so there may be fewer bands than asked."""
 
-    def __init__(self, bands: int, is_date: bool = False) -> None:
+    def __init__(self, bands: int, is_date: bool = False, is_coarse: bool = False) -> None:
+        """Coarse edges have two digits, or start a month, so that none gives a row's own value away."""
         super().__init__(1 / (_SPANS_IN_A_BAND * bands))
-        self._bands, self._is_date = bands, is_date
+        self._bands, self._is_date, self._is_coarse = bands, is_date, is_coarse
 
     def edges(self) -> Edges:
         spans = Spans.joined(self._pieces)
         low = spans.low
         cuts = equal_weight_cuts(spans.weight, self._bands, allowed=np.isfinite(low))
+        if self._is_coarse:
+            coarse = (
+                calendar.start_of("month", low[cuts]).tolist()
+                if self._is_date
+                else [float(f"{x:.2g}") for x in low[cuts]]
+            )
+            return tuple(dict.fromkeys(coarse))
         round_down = _start_of_day if self._is_date else rounded_down
         return tuple(round_down(float(low[cut]), above=float(low[cut - 1])) for cut in cuts)
 

@@ -68,16 +68,16 @@ class _Questions:
     def ask_for_segment_edges(self) -> None:
         plan, bands = self.job.plan, self.bands
         for axis in dict.fromkeys(axis for axes in plan.segment_axes.values() for axis in axes if axis.bands):
-            reader = EdgeReader(axis.bands, axis.column.kind == "date")
+            reader = EdgeReader(axis.bands, axis.column.kind == "date", plan.settings.privacy.is_on)
             self._ask(Order("column", column=axis.column), reader, reader.edges, bands.axis_edges, axis)
 
     def ask_for_calibration_edges(self) -> None:
         plan, bands = self.job.plan, self.bands
         for model, name in enumerate(plan.model_names):
-            reader = EdgeReader(CALIBRATION_BANDS)
+            reader = EdgeReader(CALIBRATION_BANDS, is_coarse=plan.settings.privacy.is_on)
             self._ask(Order("prediction", model), reader, reader.edges, bands.prediction_edges, model)
             if plan.settings.baseline not in (None, name):
-                reader = EdgeReader(CALIBRATION_BANDS)
+                reader = EdgeReader(CALIBRATION_BANDS, is_coarse=plan.settings.privacy.is_on)
                 self._ask(Order("ratio", model), reader, reader.edges, bands.ratio_edges, model)
 
     def ask_for_statistics(self, names: Sequence[str], by: str | None) -> None:
