@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import audit, coverage, features, forecasts, races, verdict
+from benchmarks import audit, coverage, features, fitting, forecasts, pricing, races, verdict
 
 SUITES = {
     "races": races.standard,
@@ -11,9 +11,12 @@ SUITES = {
     "growth": features.growth,
     "backtest": forecasts.backtest,
     "quantiles": forecasts.quantiles,
+    "fitting": fitting.speed,
+    "pricing": pricing.table,
     "verdict": verdict.table,
     "audit": audit.table,
     "coverage": coverage.table,
+    "advice": fitting.advice,
 }
 
 

@@ -37,10 +37,16 @@ def keep_private(tallied: Tallied, results: Results) -> None:
     if "double_lift" in results:
         results["double_lift"] = with_enough_rows(results["double_lift"], fewest)
     if (covers := results["covers"]) and tallied.plan.time and tallied.plan.time.kind == "date":
-        results["covers"] = {"from": covers["from"].partition(" ")[0], "to": covers["to"].partition(" ")[0]}
+        results["covers"] = {"from": _day(covers["from"]), "to": _day(covers["to"])}
+        if search := results.get("improvement_search"):
+            search["times"] = [*map(_day, search["times"])]
     for curve in results.get("lorenz", ()):
         points = np.linspace(0, 1, min(scored // fewest + 1, len(curve["weight"])))
         curve["weight"], curve["actual"] = points.tolist(), np.interp(points, curve["weight"], curve["actual"]).tolist()
+
+
+def _day(time: str) -> str:
+    return time.partition(" ")[0]
 
 
 def with_enough_rows(bands: list[Band], fewest: int) -> list[Band]:

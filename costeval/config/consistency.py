@@ -8,8 +8,8 @@ from costeval.config.fit_rules import fit_problems
 from costeval.config.forecast_rules import backtest_problems, quantile_problems
 from costeval.config.gates import gate_problems
 from costeval.config.model_rules import Problems, model_mentions, model_problems
+from costeval.config.output_rules import output_problems
 from costeval.config.settings import Settings
-from costeval.config.workpaper_rules import output_problems
 from costeval.errors import listing, suggest
 from costeval.measures.bounds import FINITE, POSITIVE
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from costeval.errors import RunError
 from costeval.redaction import mask_url
+from costeval.tuning import one_blas_thread
 from costeval.version import __version__
-from costeval.workers import Submit, Workers, one_blas_thread
+from costeval.workers import Submit, Workers
 
 _SECONDS = 5
 _PATIENCE = 60

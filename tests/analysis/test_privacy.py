@@ -51,6 +51,8 @@ def test_small_periods_are_pooled(project):
 def test_too_few_rows_and_outputs_of_rows_are_refused(project):
     assert "`privacy` needs 3" in project.refusal(DataError, BASE, rows_of(a=2))
     assert "`privacy` forbids" in project.refusal(ConfigError, BASE + "outputs: [html, ledger]")
+    median = BASE.replace("min_rows: 3", "rows: false") + "metrics: [mae, mdae]"
+    assert "one row's own figure" in project.refusal(ConfigError, median)
 
 
 def test_no_output_holds_the_row_that_stands_out(project):
@@ -75,7 +77,7 @@ def test_no_output_holds_the_row_that_stands_out(project):
         "data": {"source": {"path": "d.csv", "skip_footer": 1}, "actual": "y", "key": "policy", "weight": "w"},
         "models": ["A", {"column": "B", "fallback": "A"}, {"name": "Local", "adjust": "A", "by": "town"}],
         "costs": {"c": {"type": "linear", "under": 3, "over": 1}},
-        "metrics": ["mae", "actual_to_expected", "gini", "mdae"],
+        "metrics": ["mae", "actual_to_expected", "gini"],
         "segments": ["town", {"column": "value", "bands": 8}, ["town", {"column": "value", "edges": [50]}]],
         "baseline": "B",
         "time": "at",

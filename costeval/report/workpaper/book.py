@@ -11,7 +11,7 @@ import xlsxwriter
 from costeval.analysis.results import Results
 from costeval.analysis.results.overall import Score
 from costeval.analysis.scores import is_total
-from costeval.config.workpaper_rules import can_be_reperformed
+from costeval.config.output_rules import can_be_reperformed
 from costeval.data.model import columns
 from costeval.data.model.column_id import MAIN_PLACE
 from costeval.data.model.part import Part

@@ -1,9 +1,10 @@
-"""What a config must keep to if it asks for a workpaper, or for privacy, which rules a workpaper out."""
+"""What a config must keep to if it asks for a workpaper, or for privacy."""
 
 from costeval.config.model_rules import Problems
 from costeval.config.settings import Settings
 from costeval.measures.measure import Measure
 from costeval.measures.series_metrics import SeriesAverage
+from costeval.measures.statistics import Median
 
 
 def can_be_reperformed(measure: Measure) -> bool:
@@ -12,6 +13,12 @@ def can_be_reperformed(measure: Measure) -> bool:
 
 
 def output_problems(settings: Settings) -> Problems:
+    for index, name in enumerate(settings.metrics):
+        if not settings.privacy.rows and isinstance(settings.metric(name), Median):
+            yield (
+                ("metrics", index),
+                f"({name}) is a median, which is one row's own figure, and `privacy` forbids that.",
+            )
     ranking = settings.measures.get(settings.ranked_by)
     for index, output in enumerate(settings.outputs):
         if output in ("ledger", "workpaper") and settings.privacy.is_on:
