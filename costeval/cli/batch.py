@@ -8,13 +8,15 @@ from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from costeval.analysis.lookup import leaders_of
 from costeval.analysis.outcome import Outcome
 from costeval.cli import terminal
 from costeval.cli.failures import Stopped, complain, failure_of, guarded
 from costeval.cli.notify import Notifier, unset_variables
 from costeval.cli.task import Task
-from costeval.config.load import Config, load
+from costeval.config.load import Config, load, merged_tree
 from costeval.config.notify import Notify
 from costeval.errors import ConfigError, RunError, listing
 from costeval.figures import count
@@ -57,15 +59,22 @@ class Batch:
         return tasks
 
     def _load(self, task: Task) -> None:
+        self._read_day()
+        task.config = load(task.path, self.overrides)
+
+    def _read_day(self) -> None:
+        """Read `--as-of`. It is read for each config, so that a bad date fails each, and each has its line of JSON."""
         if self.given_day is not None:
             refuse_future(day := read_day(self.given_day))
             self.as_of = day
-        task.config = load(task.path, self.overrides)
 
     def is_misused(self, task: Task) -> bool:
-        """Return whether a config that could not be loaded is sound, so that the command line is at fault."""
-        has_options = self.overrides or self.given_day is not None
-        return bool(has_options) and task.config is None and failure_of(partial(load, task.path)) is None
+        """Return whether it is the command line's fault that a config could not be loaded."""
+        if task.config:
+            return False
+        if failure_of(self._read_day):
+            return True
+        return bool(self.overrides) and failure_of(partial(load, task.path)) is None
 
     def evaluate(self, config: Config, keeps_rows: bool) -> Outcome:
         """Score a config, keeping the rows that its outputs need if asked to."""
@@ -130,13 +139,21 @@ class Runner:
 
     def _admit(self, task: Task) -> None:
         """Hold a config to the output folder, and note its attempt."""
-        task.notify = task.config.settings.notify if task.config else None
+        task.notify = task.config.settings.notify if task.config else self._notify_of_a_bad_config(task.path)
         if task.config and not task.exit_code and (error := failure_of(partial(refuse_clashes, task.config, self.out))):
             task.fail(error)
         if task.config and not task.exit_code:
             self.log.note(task.config, self.batch.as_of, "")
         elif not self.batch.is_misused(task):  # by its file, since its name may be another project's
             self.log.note(Path(task.path), self.batch.as_of, task.summary)
+
+    def _notify_of_a_bad_config(self, path: str) -> Notify | None:
+        """Return the `notify` of a config that is wrong elsewhere, so that its failure is still reported."""
+        for overrides in (self.batch.overrides, []):
+            with suppress(ConfigError, ValidationError, OSError):
+                written = merged_tree(path, overrides).get("notify")
+                return Notify.model_validate(written) if written else None
+        return None
 
     def _run_one(self, task: Task) -> None:
         if task.config and not task.exit_code and (error := failure_of(partial(self._publish, task, task.config))):

@@ -10,6 +10,7 @@ from costeval.redaction import redact
 _WITHHELD = "…"
 _UNIT = r"(?:line|row|record)s?"
 _EXAMPLE_PLACE = re.compile(rf"(?m)^  (?:[^\s,][^,\n]*, )??({_UNIT} \d+)(?=\s|$)")
+_NEXT_SENTENCE = re.compile(r"\. [A-Z].*")
 _PIECE = re.compile(
     rf"""
       (?P<harmless>
@@ -37,7 +38,9 @@ def summary_of(error: CostevalError, config: Config | None) -> str:
         label, colon, problem = cause.partition(": ")
         if not colon or '"' in label:
             label, colon, problem = "", "", cause
-        cause = label + colon + _without_values(problem, config.resolved())
+        # Hints follow the first sentence, and may list the cells of a row that was taken for the header.
+        problem = _NEXT_SENTENCE.sub(".", _without_values(problem, config.resolved()))
+        cause = label + colon + problem
     places = [place for place in dict.fromkeys(_EXAMPLE_PLACE.findall(message)) if not re.search(rf"{place}\b", cause)]
     return f"{cause.removesuffix(':').removesuffix('.')}, at {listing(places)}." if places else cause
 

@@ -144,6 +144,7 @@ BAD_ROWS = {
     "a long row": ("id,y,A\nP1,1,2\nPX-77123,987654,1,Smith\nP3,1,2\n", "line 3"),
     "a key twice": ("id,y,A\nPX-77123,987654,1\nPX-77123,1,1\n", "line"),
     "a total": ("id,y,A\nP1,987650,1\nP2,4,1\nTotal,987654,2\n", "line 4"),
+    "no header": ("Smith,PX-77123,x\nP2,1,2\n", "has no column"),
     "a decimal mark": ("id;y;A\nPX-77123;987,654;1\n", "line 2"),
 }
 

@@ -104,7 +104,7 @@ def test_labels_stay_text(project, run, listener, form, due):
     project.config(f"{config}name: '[x] y'\nnotify: {{to: '{listener.url}?format={form}', on: always}}", ROWS)
     assert run().code == 0
     title, text = listener.messages[0]["title"], listener.messages[0]["message"]
-    assert due in text and "@everyone" not in text and "<!channel" not in text and title == " x  y: done"
+    assert due in text and "@everyone" not in text and "<!channel" not in text and title == "x  y: done"
 
 
 @pytest.mark.parametrize(("gates", "code"), [("", 4), (GATE % "", 1)])

@@ -2,13 +2,13 @@
 
 import json
 from contextlib import suppress
-from datetime import date, timedelta
 from pathlib import Path
 
 from typing_extensions import TypedDict
 
 from costeval.runs.store import disk
 from costeval.runs.store.project import Project
+from costeval.runs.store.run_id import last_possible_day
 
 
 class Attempt(TypedDict):
@@ -48,7 +48,7 @@ def clear(project: Project, as_of: str) -> None:
 def _is_waiting_for_a_later_day(project: Project, as_of: str) -> bool:
     """Return whether a later day's attempt is on record. A backfill says nothing about that one."""
     pending = last_attempt(project)
-    return pending is not None and as_of < pending["as_of"] <= (date.today() + timedelta(days=1)).isoformat()
+    return pending is not None and as_of < pending["as_of"] <= last_possible_day().isoformat()
 
 
 def _file(project: Project) -> Path:

@@ -65,8 +65,8 @@ class UnpackedRun(Run):
 
     @property
     def homes(self) -> list[Path]:
-        """Return where the config's folder was, and the zip's own folder."""
-        return list(dict.fromkeys([*super().homes[:1], self.archive.absolute().parent]))
+        """Return the zip's own folder, and where the config's folder was."""
+        return list(dict.fromkeys([self.archive.absolute().parent, *super().homes[:1]]))
 
     def strays(self) -> list[str]:
         """Return the zip's files that are neither the run's nor its decisions."""

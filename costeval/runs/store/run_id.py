@@ -40,7 +40,7 @@ def is_run_id(name: str) -> bool:
 def run_ids_in(folder: Path) -> list[RunId]:
     """Return the runs in a project's folder, the newest first. One that is dated in the future comes last."""
     with suppress(FileNotFoundError, NotADirectoryError):
-        names, last_day = os.listdir(folder), _last_possible_day().isoformat()  # noqa: PTH208 (quicker)
+        names, last_day = os.listdir(folder), last_possible_day().isoformat()  # noqa: PTH208 (quicker)
         found = [RunId(name) for name in names if is_run_id(name)]
         return sorted(found, key=lambda run_id: (run_id.as_of <= last_day, run_id), reverse=True)
     return []
@@ -48,10 +48,10 @@ def run_ids_in(folder: Path) -> list[RunId]:
 
 def refuse_future(as_of: date) -> None:
     """Refuse an as-of date that would keep its run the latest, whatever was run after it."""
-    if as_of > _last_possible_day():
+    if as_of > last_possible_day():
         raise ConfigError(f"The as-of date {as_of} is more than a day ahead: today is {date.today()}.")
 
 
-def _last_possible_day() -> date:
+def last_possible_day() -> date:
     """Return tomorrow, which has begun in other time zones."""
     return date.today() + timedelta(days=1)

@@ -15,7 +15,7 @@ from costeval.runs.store.folder import Run
 from costeval.runs.store.manifest import Manifest
 from costeval.runs.store.previous import page_of
 from costeval.runs.store.project import Project
-from costeval.runs.store.run_id import RunId
+from costeval.runs.store.run_id import RunId, last_possible_day
 
 _RECENT_RUNS = 16
 
@@ -88,7 +88,12 @@ class ProjectStatus:
     @classmethod
     def of(cls, project: Project, today: date) -> "ProjectStatus":
         run_ids, run, attempt = project.run_ids(), next(project.runs(), None), last_attempt(project)
-        is_backfill = attempt is not None and run is not None and attempt["as_of"] < run.id.as_of <= today.isoformat()
+        is_backfill = (
+            attempt is not None
+            and run is not None
+            and attempt["as_of"] < run.id.as_of
+            and run.as_of <= last_possible_day()
+        )
         return cls(
             name=project.name,
             latest=RunStatus.of(run) if run else None,
