@@ -20,6 +20,7 @@ from costeval.errors import listing, printable
 from costeval.figures import count
 from costeval.scoring.accumulators.base import Sums
 from costeval.scoring.accumulators.losses import LossSums
+from costeval.scoring.accumulators.quantiles import QuantileSums
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,13 @@ def notes_on(plan: Plan, sums: Sums, counts: RowCounts, inputs: list[Input]) -> 
             f"{name} ({rows:,})" for name, rows in sorted(lacked.items(), key=lambda it: (-it[1], it[0]))[:3]
         )
         yield f"{count(dropped, 'row')} left out for every model. Most often missing: {what}."
+    quantiles = sums.get(QuantileSums)
+    if (
+        crossed := [f"{model} ({count(rows, 'row')})" for model, rows in quantiles.crossed.items() if rows]
+        if quantiles
+        else []
+    ):
+        yield f"Quantiles cross in {listing(crossed, 5)}. They are scored as given."
     for source in sorted({model.point.source for model in plan.models} - {0}):
         if unasked := counts.unasked[source]:
             yield f"{plan.labels[source]}: {count(unasked, 'row')} matched no row of the data, and went unused."

@@ -7,12 +7,14 @@ from costeval.analysis.doubts.signs import are_counts
 from costeval.analysis.improvements_verdict import improvement_sentences
 from costeval.analysis.intervals.comparison import advantage
 from costeval.analysis.lookup import digits_of, has_free_side, info_of, is_ill_posed, leaders_of, ranking_of, rate_ratio
+from costeval.analysis.quantiles import quantile_sentences
 from costeval.analysis.results import Results
 from costeval.analysis.results.overall import Score
 from costeval.analysis.tallied import Tallied
 from costeval.config.settings import Settings
 from costeval.errors import listing
 from costeval.figures import brief, digits_apart, figure, percent
+from costeval.measures.decision import Decision
 from costeval.scoring.accumulators.evidence import Ranges
 from costeval.scoring.accumulators.weights import WeightSums
 
@@ -28,7 +30,7 @@ def add_verdict(tallied: Tallied, results: Results) -> None:
     if not is_ill_posed(results):  # advice on the wrong question would mislead
         if len(results["models"]) > 1:
             sentences += [*_by_mae(tallied.settings, results), *_sensitivity(tallied.settings, results)]
-        sentences += [*improvement_sentences(results), *_zeros(tallied, results)]
+        sentences += [*improvement_sentences(results), *quantile_sentences(results), *_zeros(tallied, results)]
     results["verdict"] = sentences
 
 
@@ -131,13 +133,21 @@ def _by_mae(settings: Settings, results: Results) -> Iterator[str]:
         yield f"By {info_of(results, names[0])['label']}, {listing(others, _NAMED)} would come first."
 
 
+def _follow_the_rates(settings: Settings) -> bool:
+    """Return whether other rates would change the predictions or the flags, which the break-even holds fixed."""
+    cost = settings.costs[settings.ranked_by]
+    if isinstance(cost, Decision) and cost.cutoff is None:
+        return True
+    return any(model.fit or model.point == "cost" for model in settings.models)
+
+
 def _sensitivity(settings: Settings, results: Results) -> Iterator[str]:
     """Yield how far the rates could be from the config's before another model would be cheapest."""
     leaders = leaders_of(results)
     span = next((span for span in results["break_even"] if span["model"] == leaders[0]), None)
     if span is None or len(leaders) > 1 or info_of(results)["kind"] != "cost":
         return
-    if has_free_side(settings, results):
+    if has_free_side(settings, results) or _follow_the_rates(settings):
         return
     stays, ratio = f"{leaders[0]} stays cheapest", rate_ratio(settings)
     ends = [end * (ratio or 1) for end in (span["from"], span["to"]) if end]

@@ -3,12 +3,14 @@
 from datetime import date, timedelta
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from costeval.analysis.lookup import entry_of
 from costeval.analysis.results import Results
 from costeval.analysis.tallied import Tallied
-from costeval.arrays import Array, mask
+from costeval.arrays import Array, Mask, mask
+from costeval.data.parse.cells import MISSING
 from costeval.errors import listing, printable
 from costeval.expressions import calendar
 from costeval.figures import count
@@ -31,8 +33,10 @@ def lost_level(tallied: Tallied, results: Results) -> str | None:
     lost, rows_lacking = [], []
     for segment, levels in dropped.segments.items():
         scored = tallied.sums[LossSums].segments[segment].labels
-        # Rows with no level are left to the count of dropped rows, as they are often no more than padding.
-        is_lost = mask(levels.labels.is_valid()) & ~mask(pc.is_in(levels.labels, scored))
+        # Rows that only pad a file have no level, or the level NA and no prediction. The count of dropped rows will do.
+        is_marker = mask(pc.is_in(pc.utf8_lower(levels.labels), pa.array(MISSING)))
+        is_padding = mask(levels.labels.is_null()) | (is_marker & _absent(tallied, levels.sums).all(axis=1))
+        is_lost = ~is_padding & ~mask(pc.is_in(levels.labels, scored))
         if is_lost.any():
             rows_lacking.append(levels.sums[is_lost])
             named = sorted(levels.labels.filter(is_lost & (levels.sums[:, 0] >= fewest_named)).to_pylist())
@@ -56,16 +60,22 @@ def _levels_in_words(segment: str, named: list[str], unnamed: int) -> str:
     return f"{listing(items)} in {segment}"
 
 
-def _without_predictions(tallied: Tallied, levels: Array) -> list[str]:
-    """Return the models that predict nothing in a level in which another model does.
+def _plain_models(tallied: Tallied) -> Mask:
+    """Return which models are plain columns. A ledger keeps no other predictions for the rows that were dropped."""
+    entries = [entry_of(tallied.settings, model) for model in tallied.plan.model_names]
+    return np.array([entry.is_read and entry.holds == "prediction" and not tallied.plan.sum_by for entry in entries])
 
-    Only plain columns count, since a ledger keeps no other predictions for the rows that were dropped.
-    """
-    entries = {model: entry_of(tallied.settings, model) for model in tallied.plan.model_names}
-    is_plain = np.array([bool(entry.column) and entry.holds == "prediction" for entry in entries.values()])
-    is_absent = (levels[:, 1:] == levels[:, :1]) & is_plain
-    is_at_fault = is_absent[~is_absent.all(axis=1)].any(axis=0) & (not tallied.plan.sum_by)
-    return [model for model, at_fault in zip(entries, is_at_fault, strict=True) if at_fault]
+
+def _absent(tallied: Tallied, levels: Array) -> Mask:
+    """Return, as (levels, models), where a model is not known to have any prediction."""
+    return (levels[:, 1:] == levels[:, :1]) | ~_plain_models(tallied)
+
+
+def _without_predictions(tallied: Tallied, levels: Array) -> list[str]:
+    """Return the models that have no prediction in some level, unless no model has one there."""
+    is_plain, is_absent = _plain_models(tallied), _absent(tallied, levels)
+    is_at_fault = (is_absent & is_plain)[~(is_absent & is_plain).all(axis=1)].any(axis=0)
+    return [tallied.plan.model_names[index] for index in np.flatnonzero(is_at_fault)]
 
 
 def short_window(tallied: Tallied, results: Results) -> str | None:

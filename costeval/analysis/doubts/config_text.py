@@ -17,6 +17,8 @@ def in_yaml(text: str) -> str:
     """Return text as a YAML scalar on one line, which stays that text inside brackets and braces too."""
     if re.fullmatch(r"[\w./]([\w ./*()-]*[\w)])?", text) and text.lower() != "null":
         return text
+    if '"' in text and "'" not in text and text.isprintable():
+        return f"'{text}'"
     quoted = json.dumps(text, ensure_ascii=False)
     return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in quoted)
 

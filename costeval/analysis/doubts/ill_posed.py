@@ -17,6 +17,7 @@ from costeval.scoring.accumulators.weights import WeightSums
 
 _NAMED = 3
 _RATE_KEYS = ("under", "over", "rate", "charge", "loss")
+_ABSOLUTE_ERRORS = ("mae", "wape", "mase")
 _LOGARITHMS = {"log": "natural logarithms", "log1p": "logarithms of actual + 1", "log10": "logarithms to base 10"}
 
 
@@ -74,7 +75,9 @@ def probabilities(tallied: Tallied, results: Results) -> str | None:
             f"{seen}, but the cost {label} charges every miss alike, so only a prediction of exactly 0 or 1 is ever "
             "free. To price acting on the probabilities, write `type: decision` in the cost."
         )
-    if measure.quantile == 0.5:
+    if measure.quantile == 0.5 or (
+        results["rank_by"] in _ABSOLUTE_ERRORS and results["rank_by"] not in tallied.settings.costs
+    ):
         return (
             f"{seen}, but ranking by {label} rewards saying 0 or 1 over giving the true chance. Rank by a proper score "
             "with `metrics: [log_loss]` or `metrics: [mse]`, or price acting on them by a cost of `type: decision`."

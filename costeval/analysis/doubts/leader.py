@@ -17,10 +17,10 @@ from costeval.scoring.accumulators.losses import LossSums
 from costeval.scoring.accumulators.weights import WeightSums
 
 _FEWEST_ROWS = 100
-_TIMES_A_USUAL_ROW = 50
+_TIMES_A_USUAL_ROW = 200
 """Among a hundred ordinary rows, five often hold half of the variance. Decisive rows must be far from ordinary."""
 _LEVEL_OFF_BY = 0.2
-_STANDARD_ERRORS = 2.5
+_STANDARD_ERRORS = 3
 
 
 def few_rows(tallied: Tallied, results: Results) -> str | None:
@@ -51,9 +51,8 @@ def _dominant(largest: Array, total: float, rows: int) -> list[tuple[int, float]
     found = []
     for size, (square, held) in enumerate(zip(largest, np.cumsum(largest), strict=True), start=1):
         rest = total - held
-        if square == 0 or square < STANDS_OUT * rest:
-            break
-        if held > rest and held / size >= _TIMES_A_USUAL_ROW * rest / (rows - size):
+        stands_out = square > max(STANDS_OUT * rest, 0)
+        if stands_out and held > rest and held / size >= _TIMES_A_USUAL_ROW * rest / (rows - size):
             found.append((size, float(held / total)))
     return found
 

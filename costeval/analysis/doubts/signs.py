@@ -77,7 +77,7 @@ def log_scales(logarithms: Logarithms) -> list[LogScale | None]:
         "log10": _as_logarithms(logarithms.log, shift=0, base=10),
     }
     misses = np.array([np.where(fit.is_plausible, fit.mean_square_miss, np.inf) for fit in tried.values()])
-    misses[0] *= 0.99  # for large actuals the first two fit alike, and the plain logarithm is the usual one
+    misses[0] *= 0.98  # for large actuals the first two fit alike, and the plain logarithm is the usual one
     scales = list(tried)
     return [scales[int(own.argmin())] if np.isfinite(own.min()) else None for own in misses.T]
 

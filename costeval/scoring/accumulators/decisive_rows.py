@@ -7,14 +7,15 @@ import numpy as np
 
 from costeval.arrays import Array, Numbers
 from costeval.scoring.accumulators.base import Accumulator, ScoredPart
-from costeval.scoring.accumulators.moments import pair_squares
+from costeval.scoring.accumulators.moments import Moments
+from costeval.scoring.accumulators.pair_powers import pair_squares
 
 MOST_DECISIVE = 5
 """The most rows that count as few."""
-STANDS_OUT = 0.02
+STANDS_OUT = 0.05
 """A row can be decisive only if its squared difference is at least this share of all the smaller ones together."""
 
-_NEGLIGIBLE = 0.015
+_NEGLIGIBLE = STANDS_OUT / (1 + MOST_DECISIVE * STANDS_OUT)
 """A part in which no row reaches this share of the part's own squares cannot hold a row that stands out."""
 _MOST_FIGURES_COMPARED = 1 << 20
 
@@ -36,6 +37,11 @@ class DecisiveRows(Accumulator):
     def of(cls, scored: ScoredPart) -> Self | None:
         if len(scored.plan.models) < 2:
             return None
+        moments = scored.sums.get(Moments)
+        if moments and moments.difference_bound is not None:  # often this spares a pass over the losses
+            squares = np.maximum(moments.around(np.zeros_like(moments.centre)).powers.squares, 0)
+            if (moments.difference_bound**2 <= _NEGLIGIBLE * squares).all():
+                return cls(squares, np.empty((len(squares), 0)))
         losses = scored.losses(scored.job.ranking_layer)
         weighted = np.asarray(scored.job.engine.apply(weighted_loss, losses, scored.part.weight))
         weighted = np.broadcast_to(weighted, scored.part.predicted.shape)

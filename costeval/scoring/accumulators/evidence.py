@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from costeval.arrays import Array, Mask
+from costeval.measures.quantile_metrics import QuantileMetric
 from costeval.scoring.accumulators.base import Accumulator, ScoredPart
 from costeval.scoring.accumulators.decisive_rows import DecisiveRows
 
@@ -188,7 +189,9 @@ class Balance(_Additive, Accumulator):
     @classmethod
     def of(cls, scored: ScoredPart) -> Self | None:
         plan, part = scored.plan, scored.part
-        if not plan.actual or plan.settings.ranked_by in plan.settings.costs:
+        name = plan.settings.ranked_by
+        # The quantile metrics do not look at the point, which is all that adds up.
+        if not plan.actual or name in plan.settings.costs or isinstance(plan.settings.metric(name), QuantileMetric):
             return None
         weighted = part.actual * part.weight
         gaps, squares = np.empty((2, len(part.predicted)))
