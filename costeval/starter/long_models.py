@@ -1,0 +1,59 @@
+"""The models of a table that has a row for each key and model, and perhaps for each quantile level too."""
+
+import pandas as pd
+
+from costeval.analysis.doubts.config_text import in_expression
+from costeval.figures import exact
+from costeval.starter import names
+from costeval.starter.draft import Draft, Setting
+from costeval.starter.layout import LongLayout
+from costeval.starter.question import add_actual, add_metrics, add_quantile_metrics
+from costeval.starter.readings import Figures
+from costeval.starter.sample import Sample
+
+
+def add_long_models(draft: Draft, sample: Sample, long: LongLayout) -> list[str]:
+    """Fill in the actual, the models and the metrics, and return the column of predictions."""
+    table, as_named = sample.table, f"predicted {long.column}"
+    if long.quantile_from:  # the middle level stands for the model
+        levels = sorted(table[long.quantile_from].dropna().unique())
+        table = table[table[long.quantile_from] == levels[len(levels) // 2]]
+    figures = Figures(table[[*long.shared, long.column]].rename(columns={long.column: as_named}))
+    reading = add_actual(draft, figures)
+    scale = reading.models.get(as_named)
+    reading.models = {as_named: scale}
+    add_metrics(draft, figures, reading)
+    add_long_entry(draft, sample.table, long, scale if scale in ("log", "log1p") else None)
+    return [long.column]
+
+
+def add_long_entry(draft: Draft, table: pd.DataFrame, long: LongLayout, holds: str | None = None) -> None:
+    """Fill in the one entry of `models`, with the metrics of its quantiles, and note the models that have gaps."""
+    entry: dict[str, Setting] = {"names_from": long.names_from} if long.names_from else {}
+    entry |= {"column": long.column, "holds": holds} if holds else {"column": long.column}
+    draft.key, draft.models, draft.is_long = long.key, [entry], True
+    predicted = table.dropna(subset=[long.column])
+    by_model = dict(list(predicted.groupby(long.names_from))) if long.names_from else {long.column: predicted}
+    rows_per_key = dict.fromkeys(by_model, 1)
+    if long.quantile_from:
+        levels = {model: set(rows[long.quantile_from].dropna().round(6)) for model, rows in by_model.items()}
+        rows_per_key = {model: len(own) for model, own in levels.items()}
+        entry["quantile_from"] = _add_levels(draft, long.quantile_from, list(levels.values()))
+    keys = len(table.drop_duplicates(long.key))
+    draft.gaps += [model for model, rows in by_model.items() if len(rows) < keys * rows_per_key[model]]
+    if len(by_model) > 1:
+        draft.baseline = next(iter(names.called(names.BASELINE, by_model)), None)
+
+
+def _add_levels(draft: Draft, column: str, levels: list[set[float]]) -> str:
+    """Fill in the metrics for the levels that all the models have, and return the column that holds them as shares."""
+    common, name = set.intersection(*levels), in_expression(column)
+    if common and any(own != common for own in levels):
+        # Rounded, since levels that were worked out are often written as 0.15000000000000002.
+        draft.source_where.append(f"round({name}, 6) in [{', '.join(map(exact, sorted(common)))}]")
+        draft.model_notes.append("The source's `where` keeps the levels that all the models have.")
+    if max(common, default=0) > 1:
+        column, common = f"{column}_share", {round(level / 100, 6) for level in common}
+        draft.columns[column] = f"{name} / 100"
+    add_quantile_metrics(draft, common, has_points=0.5 in common, comes_first=True)
+    return column
