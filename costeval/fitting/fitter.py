@@ -22,6 +22,9 @@ from costeval.measures.measure import prediction_range
 SEARCH_ROWS = 20_000
 """The most rows that one fold's search reads. More would change its cost by far less than a part in a thousand."""
 _ROWS_PER_LEVEL = 200
+"""A search by level reads more rows to give each level this many, but at most three times as many."""
+_RUINOUS = 1e300
+"""Stands for an undefined loss, and unlike infinity gives zero when it has no weight."""
 _FOLDS_TOGETHER_UP_TO = 3000
 """With this few rows, all folds are searched in the same arrays, since the calls take longer than the arithmetic."""
 
@@ -79,9 +82,9 @@ class Fitter:
         """Return the overall fit, with a fit for each level that leans on it."""
         coefficients = np.repeat(overall.coefficients, len(levels.labels) + 1, axis=1)
         limits = Limits(overall.low[:, None], overall.high[:, None])
-        most_rows = max(self.search_rows, _ROWS_PER_LEVEL * len(levels.labels))
+        most_rows = min(max(self.search_rows, _ROWS_PER_LEVEL * len(levels.labels)), 3 * self.search_rows)
         for folds, rows in self._batches(most_rows, last_is_whole=self.ends_with_all_rows):
-            rows = rows[np.argsort(levels.codes[rows], kind="stable")]
+            rows = levels.sort(rows)
             sizes = np.bincount(levels.codes[rows])
             present = np.flatnonzero(sizes)
             problem = replace(self._problem(inputs, limits, folds, rows), level_sizes=sizes[present])
@@ -109,15 +112,13 @@ class Fitter:
     def _level_costs(self, inputs: Array, levels: Levels) -> Iterator[tuple[Array, Integers]]:
         """Yield, for each fold, the inputs' costs as (inputs, levels), and the number of rows in each level."""
         objective, weights = self.objective.row_by_row(self.training, inputs.mean(axis=0))
-        order = np.argsort(levels.codes.astype(np.min_scalar_type(len(levels.labels))), kind="stable")
-        present, starts = np.unique(levels.codes[order], return_index=True)
-        losses = objective.losses(inputs).take(order, axis=1)
-        is_defined = np.isfinite(losses).all()
-        for training, weight in zip(self.training, weights.take(order, axis=1), strict=True):
-            weighted = losses * weight if is_defined else np.where(weight > 0, losses * weight, 0)
-            costs = np.zeros((len(inputs), len(levels.labels)))
-            costs[:, present] = np.add.reduceat(weighted, starts, axis=1)
-            yield costs, np.bincount(levels.codes[training], minlength=len(levels.labels))
+        order = levels.sort(np.arange(len(levels.codes)))
+        ends = np.bincount(levels.codes, minlength=len(levels.labels)).cumsum()[:-1]
+        losses = np.nan_to_num(objective.losses(inputs).take(order, axis=1), copy=False, nan=_RUINOUS, posinf=_RUINOUS)
+        by_level = zip(*(np.split(lines, ends, axis=1) for lines in (weights.take(order, axis=1), losses)), strict=True)
+        costs = np.stack([weight @ own.T for weight, own in by_level], axis=-1)
+        for training, own in zip(self.training, costs, strict=True):
+            yield own, np.bincount(levels.codes[training], minlength=len(levels.labels))
 
     def one_fold(self, fold: int) -> "Fitter":
         is_last = fold == len(self.training) - 1

@@ -21,3 +21,7 @@ class Levels(NamedTuple):
     def of(cls, table: pa.Table, column_id: ColumnId) -> "Levels":
         codes, labels = levels_of(columns.values(table, column_id))
         return cls(codes.astype(np.int64, copy=False), as_text(labels).to_pylist())
+
+    def sort(self, rows: Integers) -> Integers:
+        """Return these rows in the order of their codes, which sort fastest in the smallest type that holds them."""
+        return rows[np.argsort(self.codes[rows].astype(np.min_scalar_type(len(self.labels))), kind="stable")]

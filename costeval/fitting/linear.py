@@ -10,6 +10,7 @@ import numpy as np
 
 from costeval.arrays import Array
 from costeval.fitting.descent import FEW_ROWS, Descent, Problem
+from costeval.measures.cost import Cost
 
 _SCALING_ROUNDS = (1.0, 0.5)
 _SHIFTING_ROUNDS = (0.8, 0.4, 0.2)
@@ -23,6 +24,8 @@ _FAR_SCALES = np.array([1.25, 0.8, 1.6, 0.6, 2.2, 0.4, 3, 0.25, 5, 0.1, 10, 0])
 """Tried on the plain prediction, because a cost with steps can have a better valley than the nearest."""
 _SETTLED = 2e-4
 _BEYOND_CHANCE = 5
+_RUN_AWAY = 4
+"""A fit that earns money by missing this many times as far has no lowest point."""
 _NOT_WORTH_A_SHIFT = 0.002
 """A shift that lowers the cost by less than this share of it is left out."""
 
@@ -53,7 +56,8 @@ def for_folds(scaled: Descent, shifted: Descent) -> Array:
     problem = shifted.problem
     gains = problem.row_costs(scaled.coefficients) - problem.row_costs(shifted.coefficients)
     least = np.maximum(np.sqrt(problem.variance_of_sum(gains)), _NOT_WORTH_A_SHIFT * np.abs(shifted.cost[:, 0]))
-    return np.where((gains.sum(axis=1) > least)[:, None, None], shifted.coefficients, scaled.coefficients)
+    chosen = np.where((gains.sum(axis=1) > least)[:, None, None], shifted.coefficients, scaled.coefficients)
+    return _unless_run_away(problem, chosen)
 
 
 def for_future_use(problem: Problem, scaled: Array, shifted: Array) -> Array:
@@ -63,7 +67,17 @@ def for_future_use(problem: Problem, scaled: Array, shifted: Array) -> Array:
     if problem.can_shift:
         plain.advance(_POLISHING_ROUNDS[0])
     is_worth_it = plain.cost - best.cost > _NOT_WORTH_A_SHIFT * np.abs(best.cost) * problem.can_shift
-    return best.coefficients if is_worth_it.all() else plain.coefficients
+    return _unless_run_away(problem, best.coefficients if is_worth_it.all() else plain.coefficients)
+
+
+def _unless_run_away(problem: Problem, found: Array, start: Array | None = None) -> Array:
+    """Return the coefficients, but those of the start where negative rates pay more the further a prediction misses."""
+    measure = problem.objective.measure
+    if not (isinstance(measure, Cost) and measure.allow_negative):
+        return found
+    start = np.broadcast_to(unfitted(len(problem.terms) - 1), found.shape) if start is None else start
+    before, after = (problem.total(np.abs(problem.objective.actual - problem.linear(own))) for own in (start, found))
+    return np.where(((after > _RUN_AWAY * before) & (problem.cost(found) < 0))[..., None], start, found)
 
 
 def _offer_least_squares(descent: Descent) -> None:
@@ -111,14 +125,15 @@ def search_levels(problem: Problem, overall: Array) -> Array:
     descent = Descent(problem, start, before)
     for smoothing in _LEVEL_ROUNDS:
         descent.advance(smoothing)
+    own = _unless_run_away(problem, descent.coefficients, start)
     loss, counts = problem.by_level(sizes), problem.row_counts
     is_telling = (counts >= FEW_ROWS) & (loss > 0)
     free_terms = len(problem.terms) if problem.can_shift else len(problem.terms) - 1
     chance = np.where(loss > 0, free_terms / 2 * problem.by_level(sizes**2) / loss, 0.0)
-    gains = costs - problem.row_costs(descent.coefficients)
+    gains = costs - problem.row_costs(own)
     chance *= np.fmax(problem.variance_of_sum(gains) / (gains**2).sum(axis=1), 1)[:, None]  # rows may move together
-    excess = np.where(is_telling, before - descent.cost - chance, 0.0)
+    excess = np.where(is_telling, problem.by_level(gains) - chance, 0.0)
     real = loss * np.maximum(excess.sum(axis=1, keepdims=True), 0) / (loss * is_telling).sum(axis=1, keepdims=True)
     real = np.fmax(real, excess - _BEYOND_CHANCE * chance)  # one level may stand out among many that do not
     kept = np.nan_to_num(np.maximum(real, 0) / (real + chance)) * counts**2 / (counts**2 + FEW_ROWS**2)
-    return start + kept[..., None] * (descent.coefficients - start)
+    return start + kept[..., None] * (own - start)

@@ -13,6 +13,7 @@ from costeval.data.model.plan import Plan
 
 SAMPLE_ROWS = 200_000
 _SAMPLE_PREDICTIONS = 5_000_000
+_SEGMENTS_IN_FULL = 3
 _MOST_PIECES = 256
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 """Multiples of the golden ratio spread any run of lines evenly, whatever the data's own period."""
@@ -65,10 +66,12 @@ class Sampler:
     _highest_wanted: int = 2**64 - 1
 
     @classmethod
-    def of(cls, plan: Plan) -> "Sampler":
+    def of(cls, plan: Plan, segments: int = 0) -> "Sampler":
+        """Return the sampler for a search by this many segments. Past a few, they share out the time."""
         quantiles = [column_id for model in plan.models for _, column_id in model.quantiles]
         needed = {*plan.shared, *quantiles, plan.time, plan.series.origin}
         size = min(SAMPLE_ROWS, _SAMPLE_PREDICTIONS // len(plan.models))
+        size = size * _SEGMENTS_IN_FULL // max(segments, _SEGMENTS_IN_FULL)
         return cls(size, frozenset(model.point for model in plan.models) - needed)
 
     def take(self, part: Part) -> Sample:

@@ -79,6 +79,12 @@ def test_predictions_stay_in_every_measures_domain_and_above_a_floor_of_zero(run
     assert run.predictions(frame.assign(y=level - 8), ["A", TUNED], independent=True).Tuned.min() < -7
 
 
+def test_a_cost_that_falls_without_end_leaves_the_model_as_it_was(run, sales):
+    cost = {"type": "linear", "under": 3, "over": -1, "allow_negative": True}
+    values = run.values(sales(), ["A", TUNED, TUNED | {"name": "Levels", "by": "g"}], cost=cost, time="t")
+    assert values["A"] == values["Tuned"] == values["Levels"]
+
+
 def test_a_formula_for_sums_holds_row_by_row(run, sales):
     frame = sales(900).assign(y=lambda rows: rows.y + 10)
     totals = frame.groupby("t")[["y", "A"]].sum()

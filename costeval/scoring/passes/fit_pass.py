@@ -21,7 +21,7 @@ def fit_models(job: Job, parts: Stream, workers: Workers) -> tuple[Job, Stream]:
     if plan.late_models:
         fitted = _fit(job, parts, workers)
         parts = parts.then(partial(fill_in, plan, fitted))
-    sampler = Sampler.of(plan) if job.format > 1 and is_wanted(plan) else None
+    sampler = Sampler.of(plan, len(plan.segments)) if job.format > 1 and is_wanted(plan) else None
     return replace(job, fits=Fits(fitted, sampler)), parts
 
 
