@@ -10,7 +10,6 @@ from costeval.measures.series_metrics import SeriesAverage
 from costeval.scoring.accumulators.base import Accumulator, ScoredPart, Sums
 from costeval.scoring.accumulators.losses import LossSums
 from costeval.scoring.accumulators.pair_powers import PairPowers, pair_powers
-from costeval.scoring.accumulators.pair_powers import pair_squares as pair_squares
 from costeval.scoring.accumulators.weights import WeightSums
 from costeval.scoring.job import Job, Layer
 
