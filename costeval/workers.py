@@ -9,8 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from costeval.tuning import keep_freed_pages
-from costeval.tuning import one_blas_thread as one_blas_thread
+from costeval.tuning import keep_freed_pages, one_blas_thread
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")

@@ -1,8 +1,6 @@
 """Every measure within each level of each segment, and the levels in which the overall leader is not first."""
 
-import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
@@ -23,6 +21,7 @@ from costeval.scoring.accumulators.losses import GroupSums, LossSums
 from costeval.scoring.bands import Bands, bands_between
 from costeval.scoring.job import Layer
 from costeval.scoring.levels import BLANK, places_among
+from costeval.tuning import without_garbage_collection
 
 
 class _RankedUpset(NamedTuple):
@@ -31,19 +30,7 @@ class _RankedUpset(NamedTuple):
     upset: Upset
 
 
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Making a million records would set it off again and again, and take three times as long."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_without_garbage_collection()
+@without_garbage_collection()
 def segments(tallied: Tallied, leaders: list[int]) -> tuple[list[Segment], list[Upset]]:
     """Return every level's records, and the levels in which none of the overall leaders is first, the worst first."""
     tables = [_SegmentTable(tallied, by) for by in tallied.plan.segments]

@@ -57,7 +57,7 @@ def run_stages(config: Config, options: Options, frame: Any = None) -> Outcome:
             from costeval.scoring.cluster import cluster
 
             there = stack.enter_context(cluster(options.scheduler))
-        catalog = Catalog(config, stack.enter_context(Scratch()), frame)
+        catalog = Catalog(config, stack.enter_context(Scratch()), frame, on_cluster=bool(options.scheduler))
         try:
             return _run(catalog, options, here, there)
         except Exception:

@@ -4,13 +4,16 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+Summary = Literal["mean", "total", "root mean", "ratio", "mean over series", "median", "share of weight", "index"]
+"""How a measure's rows come to one figure."""
+
 
 class MeasureInfo(TypedDict):
     name: str
     kind: Literal["cost", "metric"]
     label: str
     unit: str
-    summary: Literal["mean", "total", "root mean", "ratio", "mean over series"]
+    summary: Summary
     """What kind of figure its `value` is."""
     per: str | None
     """What a mean is taken per: a row, a group or a unit of weight."""

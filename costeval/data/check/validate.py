@@ -1,9 +1,6 @@
 """Every part goes through pandera here, whatever the environment says."""
 
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,14 +8,12 @@ import pandas as pd
 import pandas.api.internals
 import pandera.pandas as pandera
 import pyarrow as pa
-from pandera.config import ValidationDepth, config_context
 
 from costeval.data.model.column_id import ColumnId
+from costeval.data.model.pandera_context import forced
 from costeval.data.model.violations import Example, Violation, earliest, key_words
 from costeval.figures import exact
 from costeval.measures.bounds import FINITE, Bound
-
-_first_use = threading.Lock()
 
 
 class Subject(NamedTuple):
@@ -40,21 +35,6 @@ class Rule(NamedTuple):
     reason: str = ""
     advice: str = ""
     shown: Any = None
-
-
-@contextmanager
-def forced() -> Iterator[None]:
-    """pandera obeys PANDERA_VALIDATION_ENABLED and the like unless told otherwise in each thread."""
-    with config_context(True, ValidationDepth.SCHEMA_AND_DATA, use_narwhals_backend=False), np.errstate(all="ignore"):
-        with _first_use:
-            _use_once()
-        yield
-
-
-@cache
-def _use_once() -> None:
-    """pandera registers its back end at its first use, which is not safe on several threads at once."""
-    pandera.DataFrameSchema({"x": pandera.Column(checks=pandera.Check.ge(0))}).validate(pd.DataFrame({"x": [0.0]}))
 
 
 def first_broken(
