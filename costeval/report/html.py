@@ -34,8 +34,8 @@ def script() -> Script:
 
 
 def _coded(words: str) -> Markup:
-    """Return a sentence as HTML, in which whatever stood between backticks is code."""
-    pieces = re.split("`([^`]+)`", printable(words))
+    """Return a sentence as HTML, in which what stood between backticks is code. Code keeps those round a name in it."""
+    pieces = re.split(r"""`((?:[^`]|(?<=[ ("'\[])`[^`]+`)+)`""", printable(words))
     return Markup().join(
         Markup("<code>{}</code>").format(piece) if at % 2 else piece for at, piece in enumerate(pieces)
     )

@@ -26,7 +26,7 @@ from costeval.report.sections import (
 def render(outcome: Outcome, record: Record | None) -> str:
     """Return the page. Without a record, it is that of a run that has not been written to a folder."""
     results, settings = outcome.results, outcome.plan.settings
-    styles, spread = models.styles_of(results), getattr(outcome, "distributions", None)
+    styles, spread = models.styles_of(results), outcome.distributions
     template = environment().get_template("report.html.j2")
     return template.render(
         outcome=outcome,
@@ -42,7 +42,7 @@ def render(outcome: Outcome, record: Record | None) -> str:
         drawn_models=models.drawn_models(results, styles),
         cells=ranking.score_cells(results),
         ranking_charts=[ranking.under_and_over(results, styles), ranking.distances(results, styles)],
-        saving_chart=improvements.accumulated_saving(results, settings),
+        saving_chart=improvements.accumulated_saving(results),
         sensitivity=sensitivity.sensitivity(results, settings, styles),
         segments=segments.segment_views(results, settings, styles),
         time_charts=[

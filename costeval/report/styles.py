@@ -34,7 +34,8 @@ STYLES = tuple(
 )
 PLAIN = Style("var(--muted)", "m3.5 5a1.5 1.5 0 1 0 3 0a1.5 1.5 0 1 0-3 0")
 INK = Style("var(--ink)", _OUTLINES[0])
-"""For a line that belongs to no model."""
+MUTED = Style("var(--muted)", _OUTLINES[1], is_dashed=True)
+"""These two are for lines that belong to no model."""
 
 
 class Styles:

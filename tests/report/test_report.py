@@ -12,9 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import costeval
-from costeval.measures.metrics import METRICS
+from costeval.measures.metrics import example_names, metric_named
 from costeval.pipeline.verify import verify
 from tests.measures.test_laws import EXAMPLES, VARIED
+from tests.report.samples import words
 
 TEXTBOOK = "y,w,A,B\n120,1,110,110\n80,2,90,75\n60,1,55,55\n40,1,42,40\n"
 CONFIG = """
@@ -22,10 +23,6 @@ data: {source: d.csv, actual: y, weight: w, weight_unit: policy-year}
 models: [A, B]
 costs: {c: {type: linear, under: 5, over: 2, unit: USD, basis: Finance memo 12}}
 """
-
-
-def words(page):
-    return " ".join(html.unescape(re.sub(r"(?s)<style>.*?</style>|<script.*?</script>|<[^>]*>", " ", page)).split())
 
 
 def report(project, text, data=None):
@@ -132,10 +129,16 @@ numbers = st.sampled_from([0, 1, 1, 2.5, 40, 1e-6, 1e12, -3])
 @settings(max_examples=settings.default.max_examples // 3)
 @given(
     rows=st.lists(st.tuples(numbers, numbers, numbers, st.sampled_from([0, 1, 3])), min_size=1, max_size=30),
-    measure=st.sampled_from([*RULES, *(name for name in METRICS if METRICS[name].ranked)]),
+    measure=st.sampled_from([*RULES, *(name for name in example_names() if metric_named(name).ranked)]),
     holds=st.sampled_from(["prediction", "error"]),
     extra=st.sampled_from(
-        [{}, {"time": "t"}, {"independent": True, "baseline": "B"}, {"segments": "t", "summary": "total"}]
+        [
+            {},
+            {"time": "t", "baseline": "B"},
+            {"independent": True, "baseline": "B"},
+            {"segments": "t", "summary": "total"},
+            {"segments": "t", "time": "t", "privacy": {"rows": False}, "outputs": "html"},
+        ]
     ),
     data=st.sampled_from([{}, {"sum_by": ["t", "w"]}, {"key": "id", "where": "id != 1"}]),
 )
@@ -155,4 +158,5 @@ def test_whatever_can_be_scored_can_be_shown_and_verified(tmp_path_factory, rows
     folder = evaluation.write(tmp_path_factory.mktemp("out"))
     assert not re.search(r"\b(nan|inf)\b", words((folder / "report.html").read_text("utf-8")))
     found = verify(folder)
-    assert (found.differences, found.unchecked) == ([], [])
+    assert found.differences == []
+    assert found.unchecked == [] or "ledger" not in config["outputs"]

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date
+from itertools import pairwise
 from typing import NamedTuple
 
 from costeval.figures import brief
@@ -73,14 +74,15 @@ def axis_of(scale: Scale, values: Iterable[float] = ()) -> Axis:
 def spaced_ticks(axis: Axis, length: float) -> list[Tick]:
     """Return every nth tick of a level axis of so many pixels, so that their labels stand apart."""
     ticks = [tick._replace(label=fitted(tick.label, 130)) for tick in axis.ticks]
-    if len(ticks) < 2:
-        return ticks
-    needed = max(width_of(tick.label) for tick in ticks) + _LABEL_GAP
-    kept = ticks[:1]
-    for tick in ticks[1:]:
-        if (axis.share(tick.at) - axis.share(kept[-1].at)) * length >= needed:
-            kept.append(tick)
-    return kept
+
+    def stand_apart(left: Tick, right: Tick) -> bool:
+        needed = (width_of(left.label) + width_of(right.label)) / 2 + _LABEL_GAP
+        return (axis.share(right.at) - axis.share(left.at)) * length >= needed
+
+    step = 1
+    while not all(stand_apart(*pair) for pair in pairwise(ticks[::step])):
+        step += 1
+    return ticks[::step]
 
 
 def labelled_scale(label: str, names: Sequence[str]) -> Scale:

@@ -26,7 +26,7 @@ class BarsView(NamedTuple):
 
 
 def _values(row: BarRow) -> list[float]:
-    return [row.point or 0, *(row.interval or ()), *(end for bar in row.bars for end in (bar.start, bar.end))]
+    return [0, row.point or 0, *(row.interval or ()), *(end for bar in row.bars for end in (bar.start, bar.end))]
 
 
 def bar_views(chart: BarChart, styles: Styles) -> list[BarsView]:

@@ -105,7 +105,7 @@ class Surface:
     x_label: str
     y_label: str
     grid: Array
-    """The rising values along both axes."""
+    """The evenly rising values along both axes."""
     heights: Array
     """(y, x), with NaN where the loss is undefined."""
     levels: Sequence[float]

@@ -10,7 +10,7 @@ from costeval.report.charts.frame import Frame
 from costeval.report.charts.zoom import Extent, Zoom, zooms
 from costeval.report.styles import Style, Styles
 
-_MOST_MARKS = 20
+_MOST_MARKS = 24
 
 
 class Stroke(NamedTuple):

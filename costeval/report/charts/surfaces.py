@@ -25,14 +25,23 @@ class SurfaceView(NamedTuple):
     diagonal: str
 
 
+def _corners(ring: Array) -> Array:
+    """Return a closed outline without the points that lie along its straight stretches."""
+    steps = np.diff(ring, axis=0)
+    is_step = steps.any(axis=1)
+    points, steps = ring[:-1][is_step], steps[is_step]
+    headings = np.arctan2(steps[:, 1], steps[:, 0])
+    return points[np.abs(headings - np.roll(headings, 1)) > 1e-6]
+
+
 def surface_view(surface: Surface) -> SurfaceView:
     from contourpy import contour_generator
 
     axis = axis_of(Scale("", limits=(float(surface.grid[0]), float(surface.grid[-1]))))
     frame = Frame.around(axis, axis, surface.x_label, surface.y_label, height=330)
     contours = contour_generator(
-        [frame.x(value) for value in surface.grid.tolist()],
-        [frame.y(value) for value in surface.grid.tolist()],
+        np.linspace(frame.left, frame.right, len(surface.grid)),
+        np.linspace(frame.bottom, frame.top, len(surface.grid)),
         np.ma.masked_invalid(surface.heights),
         fill_type="OuterOffset",
     )
@@ -42,7 +51,11 @@ def surface_view(surface: Surface) -> SurfaceView:
         rings = [
             ring for points, starts in zip(polygons, offsets, strict=True) for ring in np.split(points, starts[1:-1])
         ]
-        return "".join("M" + " ".join(f"{x:.4g} {y:.4g}" for x, y in ring.tolist()) + "z" for ring in rings)
+        return "".join(
+            "M" + " ".join(f"{x:.4g} {y:.4g}" for x, y in _corners(ring).tolist()) + "z"
+            for ring in rings
+            if np.ptp(ring, axis=0).all()
+        )
 
     floors = [-np.inf, *surface.levels]
     bands = [

@@ -73,7 +73,7 @@ def _from_formula(measure: Measure, row: Figures) -> str:
         values |= {"shortfall": max(row.gap, 0), "excess": max(-row.gap, 0), "gap": row.gap}
     names = "|".join(map(re.escape, sorted(values, key=len, reverse=True)))
     # Quoted text and the names of functions stay as they are.
-    pattern = rf""""[^"]*"|'[^']*'|(?<![\w.])({names})(?![\w(])"""
+    pattern = rf""""[^"]*"|'[^']*'|(?<![\w.])({names})(?:(?=²)|(?![\w(]))"""
     return re.sub(
         pattern, lambda found: _number(values[found[1]]) if found[1] else found[0], line.partition(", and ")[0]
     )

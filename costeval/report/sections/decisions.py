@@ -11,7 +11,7 @@ from costeval.measures.decision import Decision, break_even
 from costeval.report.charts.axes import ratio_scale
 from costeval.report.charts.descriptions import Guide, Line, LineChart, Point, Scale
 from costeval.report.sections.models import drawn_models
-from costeval.report.styles import INK, PLAIN, Styles
+from costeval.report.styles import INK, MUTED, Styles
 
 _RARE = 0.1
 """If every prediction lies below this, the cut-offs are drawn on a log scale."""
@@ -62,8 +62,8 @@ def _chart(results: Results, curve: CutoffCurve, settings: Settings, styles: Sty
         ]
 
     lines = [Line(model, points(curve["values"][model])) for model in drawn_models(results, styles)]
-    for name, value, style in (("Flag all", curve["flag_all"], PLAIN), ("Flag none", curve["flag_none"], INK)):
-        lines.append(Line(name, points([value] * len(curve["cutoffs"])), style._replace(is_dashed=True)))
+    for name, value, style in (("Flag all", curve["flag_all"], MUTED), ("Flag none", curve["flag_none"], INK)):
+        lines.append(Line(name, points([value] * len(curve["cutoffs"])), style))
     caption = (
         "A row is flagged when its prediction reaches the cut-off. A model earns its keep where its line is below "
     )

@@ -17,6 +17,8 @@ from costeval.report.styles import INK, Styles
 
 _FEWEST_ROWS = 20
 """Fewer rows than this have no distribution to speak of."""
+_FEWEST_PRIVATE_ROWS = 1000
+"""With fewer, a histogram's ends would be set by single rows."""
 
 
 def _scored(results: Results) -> int:
@@ -57,7 +59,7 @@ def calibration(results: Results, bands: list[CalibrationBand], settings: Settin
 
 
 def errors(results: Results, histogram: ErrorHistogram, settings: Settings, styles: Styles) -> LineChart | None:
-    if _scored(results) < _FEWEST_ROWS or not histogram["edges"]:
+    if _scored(results) < (_FEWEST_ROWS if settings.privacy.rows else _FEWEST_PRIVATE_ROWS):
         return None
     models = drawn_models(results, styles)
 

@@ -4,14 +4,14 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
-from costeval.analysis.breakdown import BLANK
-from costeval.analysis.lookup import info_of, ranking_of
+from costeval.analysis.lookup import ranking_of
 from costeval.analysis.results import Results
 from costeval.analysis.results.breakdown import Segment
 from costeval.config.settings import Settings
 from costeval.expressions import calendar
 from costeval.expressions.syntax import NUMBER
 from costeval.report.sections.privacy import may_show
+from costeval.scoring.levels import BLANK
 from costeval.scoring.passes.pooling import POOLED
 
 _MONTHS = "january february march april may june july august september october november december"
@@ -33,13 +33,6 @@ class Levels(NamedTuple):
     levels: list[Level]
     sequence: list[Level]
     """The levels that follow each other, as numbers, dates and bands do. It is empty if they have no order."""
-
-
-def _leaders_total(results: Results, record: Segment) -> float:
-    if "total" in record:
-        return record["total"]
-    value, summary = record["values"][results["rank_by"]] or 0, info_of(results)["summary"]
-    return value if summary == "total" else record["weight"] * (value * value if summary == "root mean" else value)
 
 
 def _in_sequence(levels: list[Level], records: list[Segment]) -> list[Level]:
@@ -64,7 +57,7 @@ def levels_of(results: Results, settings: Settings) -> list[Levels]:
     found = []
     for by, starts in groupby(range(0, len(records), len(models)), key=lambda start: records[start]["by"]):
         levels = [
-            Level(record["level"], record["rows"], record["weight"], start, _leaders_total(results, record))
+            Level(record["level"], record["rows"], record["weight"], start, record.get("total", 0))
             for start in starts
             if may_show(settings, (record := records[start + leader])["rows"])
         ]

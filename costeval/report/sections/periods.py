@@ -19,22 +19,32 @@ from costeval.report.sections.ranking import axis_label
 from costeval.report.styles import Styles
 from costeval.scoring.passes.pooling import POOLED
 
+_FIRST_STEP_ONLY = 0.4
+"""A period that has only its first day, or a quarter only its first month, has less than this share of the rows."""
+
 
 def _part_periods(results: Results) -> set[str]:
     """Return the first and the last period, each if the data stop inside it and it has fewer rows than most."""
-    periods, length, covers = results["periods"], results["period_length"], results.get("covers")
+    periods = [period for period in results["periods"] if period["period"] != POOLED]
+    length, covers = results["period_length"], results.get("covers")
     if not covers or length not in calendar.PERIODS or len(periods) < 3:
         return set()
     first, last = calendar.read_literal(covers["from"]), calendar.read_literal(covers["to"])
-    if first is None or last is None:
+    if first is None or last is None or first[1] == last[1] == length:
         return set()
     step = calendar.HOUR if length == "day" else calendar.DAY
     before, start, end, after = calendar.start_of(
         length, np.array([first[0] - step, first[0], last[0], last[0] + step])
     )
     usual = median(period["rows"] for period in periods[1:-1])
-    cut_short = [(periods[0], before == start), (periods[-1], end == after)]
-    return {period["period"] for period, is_cut in cut_short if is_cut and period["rows"] < usual}
+    # A time at the start of the last period may stand for the whole of it, as the first of a month often does.
+    share = _FIRST_STEP_ONLY if last[0] == end else 1
+    found = set()
+    if before == start and periods[0]["rows"] < usual:
+        found.add(periods[0]["period"])
+    if end == after and periods[-1]["rows"] < share * usual:
+        found.add(periods[-1]["period"])
+    return found
 
 
 def _scale(results: Results, periods: list[Period]) -> Scale:

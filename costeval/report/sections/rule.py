@@ -24,7 +24,7 @@ from costeval.report.sections.kinds import has_a_curve, row_measure
 from costeval.report.sections.rows import place_of
 from costeval.report.styles import INK
 
-_GRID = 160
+_GRID = 120
 _CURVE_STEPS, _READ_EVERY = 300, 15
 
 

@@ -16,10 +16,12 @@ from costeval.report.sections.models import MOST_UPSETS, drawn_models
 from costeval.report.sections.ranking import Cell, axis_label
 from costeval.report.styles import Styles
 
-MOST_CELLS = 4000
+MOST_CELLS = 3000
 """How many figures the segment tables hold in all, which keeps the page under a megabyte."""
 _SHOWN_LEVELS, _SHOWN_IN_SEQUENCE = 12, 36
 _FEWEST_ON_A_LINE, _MOST_ON_A_LINE = 4, 200
+_MOST_POINTS = 1200
+"""How many points the segments' charts hold in all. The first chart is drawn even if it has more."""
 
 
 class Column(NamedTuple):
@@ -63,7 +65,8 @@ def segment_views(results: Results, settings: Settings, styles: Styles) -> list[
     if len(models) == 1:
         layouts = [[columns[0] for columns in layouts]]
     most = _most_levels(segments, len(models) * len(measures))
-    return [_view(results, segment, layouts, most, models) for segment in segments]
+    charts = _charts(results, segments, models)
+    return [_view(results, segment, layouts, most, charts.get(segment.by)) for segment in segments]
 
 
 def _most_levels(segments: list[Levels], cells_a_level: int) -> int:
@@ -77,7 +80,9 @@ def _most_levels(segments: list[Levels], cells_a_level: int) -> int:
     return max(sizes, default=0)
 
 
-def _view(results: Results, segment: Levels, layouts: list[list[Column]], most: int, models: list[str]) -> SegmentView:
+def _view(
+    results: Results, segment: Levels, layouts: list[list[Column]], most: int, chart: LineChart | None
+) -> SegmentView:
     by_total = sorted(segment.levels, key=lambda level: -level.total)
     kept = by_total[:most]
     shows_all = len(by_total) <= (_SHOWN_IN_SEQUENCE if segment.sequence else _SHOWN_LEVELS)
@@ -101,7 +106,7 @@ def _view(results: Results, segment: Levels, layouts: list[list[Column]], most: 
         upset_count=len(upsets),
         upsets=upsets[:MOST_UPSETS],
         tables=tables,
-        chart=_chart(results, segment, models),
+        chart=chart,
     )
 
 
@@ -129,10 +134,20 @@ def _actual_to_expected(record: Segment) -> str:
     return totals if ratio["low"] is None else f"{totals}\n{figure(ratio['low'], 3)} to {figure(ratio['high'], 3)}"
 
 
-def _chart(results: Results, segment: Levels, models: list[str]) -> LineChart | None:
-    if not _FEWEST_ON_A_LINE <= len(segment.sequence) <= _MOST_ON_A_LINE:
-        return None
+def _charts(results: Results, segments: list[Levels], models: list[str]) -> dict[str, LineChart]:
+    """Return a chart for the horizon, and for as many other segments with an order as there is room for."""
+    charts: dict[str, LineChart] = {}
+    points = 0
+    for segment in sorted(segments, key=lambda segment: (segment.by != "horizon", len(segment.sequence))):
+        fewest = 2 if segment.by == "horizon" else _FEWEST_ON_A_LINE
+        if fewest <= len(segment.sequence) <= _MOST_ON_A_LINE:
+            points += len(segment.sequence) * len(models)
+            if points <= _MOST_POINTS or not charts:
+                charts[segment.by] = _chart(results, segment, models)
+    return charts
 
+
+def _chart(results: Results, segment: Levels, models: list[str]) -> LineChart:
     def line(model: str) -> Line:
         offset = results["models"].index(model)
         records = [results["segments"][level.start + offset] for level in segment.sequence]

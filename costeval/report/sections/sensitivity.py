@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from typing_extensions import TypedDict
 
-from costeval.analysis.lookup import info_of, ranking_of, rate_ratio
+from costeval.analysis.lookup import has_free_side, info_of, ranking_of, rate_ratio
 from costeval.analysis.results import Results
 from costeval.analysis.scores import TIE
 from costeval.config.settings import Settings
@@ -21,6 +21,8 @@ from costeval.report.styles import Styles
 _MOST_RANGES = 20
 _MOST_WHAT_IF_ROWS = 12
 _IN_THE_RUNNING = 3
+_NEAR = 25
+"""A model that comes within so many percent of the best is never left off the chart."""
 
 
 class Range(NamedTuple):
@@ -57,7 +59,7 @@ class Sensitivity(NamedTuple):
 def _has_sides(results: Results, settings: Settings) -> bool:
     """Return whether it means anything to weigh the ranking measure's two sides apart. For a likelihood it does not."""
     info, measure = info_of(results), settings.measures[results["rank_by"]]
-    if prices_quantiles(measure) or needs_whole_series(measure):
+    if prices_quantiles(measure) or needs_whole_series(measure) or has_free_side(settings, results):
         return False
     is_likelihood = info["kind"] == "metric" and ("deviance" in info["name"] or info["name"] == "log_loss")
     return len(results["models"]) > 1 and bool(results["break_even"]) and not is_likelihood
@@ -140,7 +142,7 @@ def _chart(results: Results, styles: Styles, ratio_name: str, now: float) -> Lin
             for ratio, height in zip((factors * now).tolist(), excess.tolist(), strict=True)
         ]
         # The axis follows the models in the running. One that is far behind would flatten their lines.
-        reach = [float(excess.min())] if model not in styles.shown else []
+        reach = [float(excess.min())] if model not in styles.shown or (in_percent and excess.min() < _NEAR) else []
         if model in models[:_IN_THE_RUNNING]:
             reach += [min(float(excess.max()), 3 * float(excess[factors == 1][0]))]
         if model == models[0]:
