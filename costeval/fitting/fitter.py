@@ -20,7 +20,7 @@ from costeval.measures.bounds import Bound
 from costeval.measures.measure import prediction_range
 
 SEARCH_ROWS = 20_000
-"""The most rows that one fold's search reads. More would change its cost by far less than a part in a thousand."""
+"""The most rows that one fold's search reads. The fit for future use is then polished on the whole sample."""
 _ROWS_PER_LEVEL = 200
 """A search by level reads more rows to give each level this many, but at most three times as many."""
 _RUINOUS = 1e300

@@ -23,7 +23,11 @@ _MANY_LENGTHS_UP_TO = 3000
 _FAR_SCALES = np.array([1.25, 0.8, 1.6, 0.6, 2.2, 0.4, 3, 0.25, 5, 0.1, 10, 0])
 """Tried on the plain prediction, because a cost with steps can have a better valley than the nearest."""
 _SETTLED = 2e-4
+"""A round that lowers the cost by less than this share of it is idle."""
+_FLAT = 0.05
+"""Predictions that add up to less than this share of the actuals are as good as zero."""
 _BEYOND_CHANCE = 5
+"""A level whose gain is this many times that of chance is trusted on its own."""
 _RUN_AWAY = 4
 """A fit that earns money by missing this many times as far has no lowest point."""
 _NOT_WORTH_A_SHIFT = 0.002
@@ -39,16 +43,36 @@ def search(problem: Problem) -> tuple[Descent, Descent]:
     """Return the descents to each fold's best coefficients, without a shift and with one. There is one level."""
     inputs = len(problem.terms) - 1
     plain = unfitted(inputs)
-    scaled = Descent(replace(problem, can_shift=False), np.tile(plain, (len(problem.training), 1, 1)))
+    scaled = Descent(_scale_only(problem), np.tile(plain, (len(problem.training), 1, 1)))
     _offer_least_squares(scaled)
     for smoothing in _SCALING_ROUNDS:
         scaled.advance(smoothing)
     _offer_to_all_folds(scaled, np.r_[np.eye(inputs, inputs + 1), np.outer(_FAR_SCALES, plain)])
-    shifted = Descent(problem, scaled.coefficients, scaled.cost)
+    shifted = Descent(problem, _off_the_floor(problem, scaled.coefficients))
     _offer_least_squares(shifted)
     for smoothing in _SHIFTING_ROUNDS:
         shifted.advance(smoothing)
+    shifted.offer(scaled.coefficients[None], scaled.cost[None])
     return (scaled if problem.can_shift else shifted), shifted
+
+
+def _scale_only(problem: Problem) -> Problem:
+    """Return the problem without its shift. A negative scale is ruled out, since under a floor it only mimics zero."""
+    return replace(problem, can_shift=False, not_negative=np.arange(len(problem.terms)) < len(problem.terms) - 1)
+
+
+def _off_the_floor(problem: Problem, scaled: Array) -> Array:
+    """Return where to start looking for a shift.
+
+    Where most actuals are zero, the best scale can be zero too, and from there the floor shows no way up. Such a fold
+    starts from a line that predicts zero for its smaller predictions only.
+    """
+    is_flat = problem.total(np.abs(problem.linear(scaled))) < _FLAT * problem.total(np.abs(problem.objective.actual))
+    if not (problem.can_shift and is_flat.any()):
+        return scaled
+    hinge = np.broadcast_to(unfitted(len(problem.terms) - 1) / 2, scaled.shape).copy()
+    hinge[..., -1] = -problem.total(problem.linear(hinge)) / problem.total(np.ones(1))
+    return np.where(is_flat[..., None], hinge, scaled)
 
 
 def for_folds(scaled: Descent, shifted: Descent) -> Array:
@@ -63,7 +87,7 @@ def for_folds(scaled: Descent, shifted: Descent) -> Array:
 def for_future_use(problem: Problem, scaled: Array, shifted: Array) -> Array:
     """Return the best coefficients of a problem that has one fold, starting from those that `search` found."""
     best = _polished(problem, shifted)
-    plain = Descent(replace(problem, can_shift=False), scaled)
+    plain = Descent(_scale_only(problem), scaled)
     if problem.can_shift:
         plain.advance(_POLISHING_ROUNDS[0])
     is_worth_it = plain.cost - best.cost > _NOT_WORTH_A_SHIFT * np.abs(best.cost) * problem.can_shift

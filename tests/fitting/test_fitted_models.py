@@ -32,6 +32,16 @@ def test_an_adjustment_is_as_cheap_as_quantile_regression(run, sales, under, row
 
 
 @pytest.mark.parametrize("seed", range(3))
+def test_counts_that_are_mostly_zero_are_not_left_at_zero(run, seed):
+    random = np.random.default_rng(seed)
+    level = random.lognormal(-1, 1, 1000)
+    frame = pd.DataFrame({"y": random.poisson(level), "A": level, "B": level})
+    gap = frame.y - QuantileRegressor(quantile=0.2, alpha=0).fit(frame[["A"]], frame.y).predict(frame[["A"]])
+    cost = cost_of_formula(run, frame, ["A", "B", TUNED], cost={"type": "linear", "under": 1, "over": 4})
+    assert cost <= 1.005 * np.maximum(gap, -4 * gap).mean()
+
+
+@pytest.mark.parametrize("seed", range(3))
 def test_a_blend_is_as_cheap_as_the_linear_programme_with_rates_by_row(run, sales, seed):
     frame = sales(400, seed)
     # The dual of: least Σ w × shortfall + excess, over two weights of 0 or more and a free shift.
