@@ -115,6 +115,18 @@ def test_periods_that_were_stored_as_decimals(project, cells, pattern):
     assert [period["period"][:7] for period in periods] == ["2019-12", "2020-01" if cells[0] < 13 else "2020-10"]
 
 
+def test_a_stated_format_is_for_times_and_not_for_amounts(project):
+    config = TIME % 'd.csv, date_format: "%y%m", columns: {y: a - b}'
+    rows = "t,a,b,A\n2312,305,201,100\n2401,305,201,100\n"
+    assert project.values(config, rows) == {"A": 4}
+    assert "line 4   2413" in project.refusal(DataError, config, rows + "2413,1,1,1\n")
+
+
+@pytest.mark.parametrize("cell", ["Jan-24", "07.2023"])
+def test_a_period_that_reads_two_ways(project, cell):
+    assert "can be read in more than one way" in project.refusal(DataError, TIME % "d.csv", f"t,y,A\n{cell},1,1\n")
+
+
 def test_decimal_years_are_numbers(project):
     assert len(project.results(TIME % "d.csv", "t,y,A\n2023.00,1,1\n2023.08,1,1\n2023.17,1,1\n")["periods"]) == 3
 

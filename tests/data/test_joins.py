@@ -44,6 +44,8 @@ def test_a_joined_source_is_filtered_before_its_key_is_checked(project):
     project.write("t.csv", "k,v,y\n1,1,bad\n1,2,10\n1,,30\n")
     assert "cannot be decided" in project.refusal(DataError, VINTAGE % "", "k,A\n1,11\n")
     assert project.values(VINTAGE % ", missing: drop") == {"A": 1}
+    project.write("t.csv", "k,v,y\n1,1,10\n")
+    assert "no rows that pass the source's own `where`" in project.refusal(DataError, VINTAGE % "")
 
 
 def test_the_main_sources_own_where_is_counted(project):

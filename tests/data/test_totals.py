@@ -22,6 +22,7 @@ LAYOUTS = {
     "over each group": ([TOTALS[0], *SALES[:2], TOTALS[1], *SALES[2:4], TOTALS[2], *SALES[4:]], 2),
     "in a block of their own": ([*sorted(SALES, key=lambda row: row[1]), *TOTALS], 8),
     "one subtotal": ([*SALES[:2], ("Subtotal", "", 310), *SALES[2:]], 4),
+    "of one row each": ([SALES[0], ("", "N Total", 100), SALES[1], ("", "S Total", 210)], 3),
     "first": ([GRAND, *SALES], 2),
     "in the middle": ([*SALES[:3], GRAND, *SALES[3:]], 5),
     "blank, before an average": ([*SALES, ("", "", 855), ("Average", "", 142.5)], 8),
@@ -49,6 +50,13 @@ def test_the_label_may_be_in_a_typed_column_that_is_not_in_use(project, ending):
 )
 def test_only_rows_that_are_scored_together_count(project, where, scored):
     assert project.results(CONFIG % ("", f'where: "{where}"'), text(SALES + TOTALS))["rows"]["scored"] == scored
+
+
+@pytest.mark.parametrize("label", ["SUBTOTAL", "Ost Ergebnis", "ИТОГО", "小計", "Σ", "i alt", "Yhteensä"])
+@pytest.mark.parametrize("rest", ["", "\nsegments: [month, region]"])
+def test_words_for_a_total(project, label, rest):
+    rows = text([("1", "N", 100), ("1", "S", 210), ("1", label, 310), ("2", "N", 7)])
+    assert "line 4 looks like a totals row" in project.refusal(DataError, CONFIG % ("", "") + rest, rows)
 
 
 def test_a_brand_called_total_may_add_up_by_chance(project):

@@ -105,10 +105,13 @@ def find_total(rows: Sequence[LabelledRow], read: Callable[[list[int]], Iterator
     """Return the first of these rows that is a total. `read` goes through the file for the columns that it is given.
 
     A product that is only called Total will add up by chance now and then, so half of a label's rows must add up.
+    A row that merely equals one other is believed only if there are several labelled rows, and all of them add up.
     """
     shared = list(rows[0].labels)[:_MOST_SHARED_COLUMNS]
     _class_the_others(rows, shared, read(sorted({*shared, *(row.position for row in rows)})))
     found = [_as_a_total(row) for row in rows]
+    if len({row.line for row in rows}) > 1 and all(found):
+        return found[0]
     for row, total in zip(rows, found, strict=True):
         if total:
             alike = [its for other, its in zip(rows, found, strict=True) if other.label == row.label and other.figure]

@@ -22,7 +22,7 @@ from costeval.data.model.row_counts import Batch, RowCounts
 from costeval.data.model.scratch import Extent, pack
 from costeval.data.model.staging import Staging
 from costeval.data.model.stream import Stream
-from costeval.data.model.violations import MOST_UNMATCHED, no_rows
+from costeval.data.model.violations import MOST_UNMATCHED
 from costeval.data.planning import failed_join
 from costeval.data.planning.catalog import Catalog, Link
 from costeval.data.planning.loads import loads_of
@@ -47,11 +47,11 @@ class Aligner:
         width = max(len(source.recipe.nodes), models, 4)
         return Stream(partial(loads_of, source, self.plan.part_cells // width, bulky))
 
-    def buckets(self, stream: Stream, key: Sequence[ColumnId], count: int, label: str) -> Buckets:
+    def buckets(self, stream: Stream, key: Sequence[ColumnId], count: int, source: OpenSource) -> Buckets:
         """Return the rows, put aside in buckets by their key."""
         buckets = Buckets(stream, key, count, self.staging)
         if buckets.is_empty:
-            raise no_rows(label)
+            raise source.no_rows()
         return buckets
 
     def aligned(self) -> Stream:
@@ -79,7 +79,7 @@ class Aligner:
 
     def _right(self, link: Link, count: int) -> Buckets:
         self.cells += self.catalog.main.estimate * (len(link.source.recipe.outputs) + 1 - len(link.right))
-        return self.buckets(self.stream_of(link.source), link.right, count, link.source.label)
+        return self.buckets(self.stream_of(link.source), link.right, count, link.source)
 
     def _join_small(self, stream: Stream, link: Link) -> Stream:
         return stream.then(partial(_look_up, self._join_of(link), self._right(link, 1).read(0)))
@@ -89,7 +89,7 @@ class Aligner:
 
     def _join_large(self, stream: Stream, links: list[Link]) -> Stream:
         count = self._count(links)
-        left = self.buckets(stream, links[0].left, count, self.catalog.main.label)
+        left = self.buckets(stream, links[0].left, count, self.catalog.main)
         rights = [(self._join_of(link), self._right(link, count)) for link in links]
 
         def load(index: int) -> Iterator[Batch]:
@@ -109,7 +109,7 @@ class Aligner:
     def _pivot(self, stream: Stream, long: LongLayout, link: Link | None) -> Stream:
         plan, scratch = self.plan, self.catalog.scratch
         count = self._count([link] if link else [])
-        left = self.buckets(stream, plan.key, count, self.catalog.main.label)
+        left = self.buckets(stream, plan.key, count, self.catalog.main)
         right = link and self._right(link, count)
 
         def widen(index: int) -> tuple[Extent, int, set[Output], set[Output], RowCounts]:

@@ -32,6 +32,10 @@ class CellError(Enum):
         'Say which, as in date(year, month, 1) or date(year, "Q", quarter), or give the source a `date_format` such '
         'as "%Y %q" for quarters or "%G %V" for weeks.',
     )
+    PERIOD = (
+        'column "{}" holds periods that can be read in more than one way',
+        'Give the source a `date_format`, such as "%b-%y" for Jan-24, "%m.%Y" for months or "%V.%G" for weeks.',
+    )
     DATE = (
         'column "{}" must hold dates, all written the same way',
         'Correct these cells, or give the source a `date_format` such as "%d/%m/%Y". '

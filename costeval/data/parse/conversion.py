@@ -71,7 +71,12 @@ class Conversion:
         if self.searches_text:
             has_label = cells.text is None or total_labels.in_text(cells.text)
         else:
-            has_label = total_labels.in_columns(cells.columns.values())
+            levels = {  # a column with few levels has been made into a dictionary, which is quicker to search
+                self.layout.origin(name): converter.leaf(Node("cells", value=CellsAs(name, kind)))
+                for name, kind in self.definitions.cells()
+                if kind == "text" and name in self.definitions.repeated
+            }
+            has_label = total_labels.in_columns(levels.get(at, column) for at, column in cells.columns.items())
         figures = converter.leaf(Node("cells", value=CellsAs(self.definitions.summed, "number")))
         return total_labels.signs(figures, converter.lines, self.layout.rows_per_line, has_label)
 

@@ -19,6 +19,7 @@ from costeval.expressions.syntax import Node
 
 _NOT_MONTHS = re.compile(r"quart|qtr|trimest|kva?rtal|kwartaal|week|woche|semaine|semana|semest|half|\b(q|wk|kw)\b")
 _HOUR_PAST_24 = rf"^{dates.DAY_IN_DIGITS}[ T]2[5-9](:|$| ?-)"
+_OPEN_PERIOD = r"^(\pL{3,9}[- ]?\d\d|\d\d?[-.,]\d{4}|\d{4}[.,]\d\d?)$"
 _YEAR_AND_NUMBER = r"^(\d{4} \d\d?|\d\d? \d{4})$"
 
 
@@ -117,6 +118,8 @@ class CellConverter:
             self.note(CellError.NUMBER, name, bad, text)
         elif kind == "date":
             self.note(CellError.HOUR, name, bad & mask(pc.match_substring_regex(text, _HOUR_PAST_24)), text)
+            if not self.formats.date_format:
+                self.note(CellError.PERIOD, name, bad & mask(pc.match_substring_regex(text, _OPEN_PERIOD)), text)
             self.note(CellError.DATE, name, bad, text)
         else:
             self.note(CellError.TRUTH, name, bad, text)

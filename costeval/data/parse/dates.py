@@ -27,6 +27,7 @@ _CLOCK = (
     r" ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?[-+]\d\d(?::?\d\d)?)?(?: \(?(?P<named>[A-Z]{3,4})\)?)?"
     r"(?: ?[-–] .*|–.*|/\d.*)?)?$"  # an interval, as grid operators write them, counts by its start
 )
+_ORDINAL_OR_WEEKDAY = r"(?<=\d)(st|nd|rd|th)\b|^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\b"
 DAY_IN_DIGITS = r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d{4} \d\d? \d\d?)"
 
 
@@ -41,9 +42,7 @@ def clock_parts(text: pa.Array) -> pa.StructArray:
 @lru_cache(1 << 16)
 def readings(day: str) -> dict[str, float]:
     """Return what this text means under each order of day, month and year that makes it a date."""
-    words = re.findall(
-        r"[0-9]+|[^\W\d]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b|^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\b", "", day.lower())
-    )
+    words = re.findall(r"[0-9]+|[^\W\d]+", re.sub(_ORDINAL_OR_WEEKDAY, "", day.lower()))
     if len(day) > 40 or not re.fullmatch(r"\w[\w ,./-]*", day):
         return {}
     if period := calendar.read_period(day):

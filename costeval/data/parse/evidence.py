@@ -134,9 +134,10 @@ def _follows_format(column: pa.Array, pattern: str, formats: Formats) -> bool:
     if (text := dates.date_text(column, formats)) is None:
         return False
     text = text.filter(~is_missing(text, formats))
-    is_read = ~np.isnan(stated_formats.read(text, pattern, instants=False))
-    if not is_read.any() or len(pattern) == 2:  # a year alone is a number too, and serves as well as one
+    if not len(text) or len(pattern) == 2:  # a year alone is a number too, and serves as well as one
         return False
-    if "%Y" in pattern or "%G" in pattern:
-        is_read |= stated_formats.has_shape(text, pattern) & mask(pc.match_substring_regex(text, r"(19|20)\d\d"))
-    return bool(is_read.mean() >= 0.9)
+    # Many an amount can be read by a format such as %y%m, so a number must also have the look of a date.
+    look = r"(19|20)\d\d" if "%Y" in pattern or "%G" in pattern else r"\d{4}|\d\D\d\d"
+    is_likely = ~numbers.fits(text, ".") | mask(pc.match_substring_regex(text, look))
+    is_read = ~np.isnan(stated_formats.read(text, pattern, instants=False))
+    return bool(is_read.mean() > 0.6 and (is_read & is_likely).mean() > 0.3)

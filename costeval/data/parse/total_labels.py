@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from costeval.arrays import Array, Integers, Mask, mask
 from costeval.data.model.columns import sum_present
@@ -14,10 +13,18 @@ from costeval.data.parse.cells import bytes_of, is_text, plain
 from costeval.data.read.objects import is_mixed
 
 _WITHIN_WORDS = (
-    "total|totaal|totaux|summe|summa|gesamt|ergebnis|yhteensä|итог|всего|[合小总總総][计計]|[합소총]계|(?-i:Σ)"
-)
-_WHOLE_WORDS = "sum|somme|suma|soma|overall|ensemble|all|razem|celkem|i alt|toplam"
-_TOTAL = rf"(?i){_WITHIN_WORDS}|(?:^|[^a-z])(?:{_WHOLE_WORDS})(?:$|[^a-z])"
+    "total", "totaal", "totaux", "summe", "summa", "gesamt", "ergebnis", "yhteensä", "итог", "всего",
+    "合计", "合計", "小计", "小計", "总计", "總計", "総計", "합계", "소계", "총계",
+)  # fmt: skip
+"""These count inside a longer word too, as in Subtotal and Zwischensumme."""
+_WHOLE_WORDS = ("sum", "somme", "suma", "soma", "overall", "ensemble", "all", "razem", "celkem", "i alt", "toplam")
+_SIGMA = "Σ"
+_TOTAL = rf"{_SIGMA}|(?i:{'|'.join(_WITHIN_WORDS)}|(?:^|[^a-z])(?:{'|'.join(_WHOLE_WORDS)})(?:$|[^a-z]))"
+_SPELLINGS = [
+    sorted(set(word), key=lambda letter: (letter not in "amb", letter))
+    for word in (*_WITHIN_WORDS, *_WHOLE_WORDS, _SIGMA)
+]
+"""The letters of each word. Nearly all have an a, an m or a b, so those are looked for first."""
 
 
 def is_total(labels: pa.Array) -> Mask:
@@ -26,25 +33,29 @@ def is_total(labels: pa.Array) -> Mask:
     return mask(pc.match_substring_regex(coded.dictionary, _TOTAL))[coded.indices.to_numpy()]
 
 
-def _has_words(text: NDArray[np.uint8]) -> bool:
-    """Return whether some bytes could hold a word. This rules out figures, dates and codes faster than a search."""
-    highest = text.max(initial=0)
-    if highest < ord("A") or highest > 127:
-        return bool(highest > 127)
-    letters = text >= ord("A")
-    return bool((letters[:-2] & letters[1:-1] & letters[2:]).any())
+def _has_the_letters(text: bytes | bytearray) -> bool:
+    """Return whether some text has all the letters of any of the words. This is many times faster than a search."""
+    is_ascii, found = text.isascii(), dict[str, bool]()
+
+    def has(letter: str) -> bool:
+        if letter not in found:
+            cases = (letter, letter.upper()) if letter.isascii() or not is_ascii else ()
+            found[letter] = any(case.encode()[:1] in text for case in cases)
+        return found[letter]
+
+    return any(all(map(has, letters)) for letters in _SPELLINGS)
+
+
+def _any_total(text: pa.Array) -> bool:
+    return bool(pc.any(pc.match_substring_regex(text, _TOTAL)).as_py())
 
 
 def in_text(text: bytes | bytearray) -> bool:
     """Return whether a stretch of a text file holds a word for a total, in any column."""
-    if not _has_words(np.frombuffer(text, np.uint8)):
+    if not _has_the_letters(text):
         return False
     ends = pa.py_buffer(np.array([0, len(text)], np.int64))
-    return is_total_anywhere(pa.Array.from_buffers(pa.large_string(), 1, [None, ends, pa.py_buffer(text)]))
-
-
-def is_total_anywhere(labels: pa.Array) -> bool:
-    return bool(pc.any(pc.match_substring_regex(labels, _TOTAL)).as_py())
+    return _any_total(pa.Array.from_buffers(pa.large_string(), 1, [None, ends, pa.py_buffer(text)]))
 
 
 def in_columns(columns: Iterable[pa.Array]) -> bool:
@@ -54,7 +65,7 @@ def in_columns(columns: Iterable[pa.Array]) -> bool:
             column = column.flatten()[1]
         if is_text(column.type):
             text = plain(column.dictionary if pa.types.is_dictionary(column.type) else column)
-            if _has_words(bytes_of(text)) and is_total_anywhere(text):
+            if _has_the_letters(bytes_of(text).tobytes()) and _any_total(text):
                 return True
     return False
 

@@ -50,6 +50,7 @@ def _compared_names(settings: Settings) -> Iterator[str]:
     calculated = {"shortfall", "excess", *(model.label for model in settings.models if model.value)}
     calculated |= {name for source in sources_in(settings) for name in source.columns}
     calculated = set(map(normalised, calculated))
+    yield from (axis.column for segment in settings.segments for axis in segment.axes if axis.edges)
     for tree in filter(None, map(tree_of, values_in(settings))):
         for node in tree.walk():
             if node.op == "round" or (node.op == "compare" and not _is_safe(node, calculated)):

@@ -13,6 +13,7 @@ from costeval.config.document import Keys
 from costeval.config.load import Config
 from costeval.config.sources import Source
 from costeval.data.model.column_id import ColumnId, Kind
+from costeval.data.model.violations import no_rows
 from costeval.data.parse.cells import Formats
 from costeval.data.parse.definitions import ColumnDefinitions
 from costeval.data.parse.evidence import guess_kind
@@ -22,6 +23,7 @@ from costeval.data.parse.unpivot import refuse_other_ranges
 from costeval.data.planning.config_values import bind_condition
 from costeval.data.planning.source_columns import SourceColumns
 from costeval.data.read.reader import Reader
+from costeval.errors import DataError
 from costeval.expressions.syntax import Node
 from costeval.redaction import mask_url
 
@@ -96,6 +98,12 @@ class OpenSource:
         if self.settings.where is None:
             return None
         return bind_condition(self.settings.where, self.columns, self.config, (*self.keys, "where"))
+
+    def no_rows(self) -> DataError:
+        """Return the error for a source that turns out to give no rows."""
+        if self.recipe.drops_rows:
+            return DataError(f"{self.label}: has no rows that pass the source's own `where`.")
+        return no_rows(self.label)
 
     def require(self, names: list[str], first_file_only: bool = False) -> None:
         """Raise if a file lacks one of these own columns."""
