@@ -8,34 +8,60 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor as Boosted
-from sklearn.linear_model import LinearRegression, PoissonRegressor, TweedieRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor, TweedieRegressor
 
 DATA = Path(__file__).parent / "data"
 
 
 def insurance(random: np.random.Generator) -> dict[str, pd.DataFrame]:
-    """Fleet motor policies. Claim cost per vehicle-year rises with mileage, and more steeply in the city."""
-    count, kept = 14_000, 2_000
+    """Motor policies, with rare and heavy-tailed claims. The young and the old claim more, the young in cities most."""
+    count, kept = 400_000, 20_000
     table = pd.DataFrame(
         {
-            "region": random.choice(["City", "Coast", "Highlands", "Plains"], count, p=[0.35, 0.25, 0.15, 0.25]),
-            "vehicle": random.choice(["Car", "Van", "Lorry"], count, p=[0.5, 0.3, 0.2]),
-            "mileage": random.gamma(5, 5, count).round(1),
-            "exposure": random.lognormal(3.6, 0.6, count).round(1),
+            "region": random.choice(["City", "Coast", "Hills", "Plains"], count, p=[0.35, 0.25, 0.15, 0.25]),
+            "vehicle": random.choice(["Car", "Van"], count, p=[0.7, 0.3]),
+            "age": random.triangular(18, 35, 86, count).astype(int),
+            "mileage": (2 + random.gamma(4, 3, count)).round(),
+            "exposure": random.uniform(0.1, 2.5, count).clip(max=1).round(2),
         }
     )
-    slope = np.where(table.region == "City", 0.9, 0.25)
-    frequency = 0.16 * (table.mileage / 25) ** slope * table.vehicle.map({"Car": 1, "Van": 1.3, "Lorry": 1.9})
-    claims = random.poisson(frequency * table.exposure)
-    table["paid"] = random.gamma(2 * claims, 1400).round(2)
-    rate = table.paid / table.exposure
-    features = pd.get_dummies(table[["region", "vehicle"]], dtype=float).assign(mileage=np.log(table.mileage))
-    fit = features[kept:], rate[kept:], table.exposure[kept:]
-    table["flat_rate"] = np.average(fit[1], weights=fit[2])
-    table["glm"] = TweedieRegressor(power=1.5, alpha=0, max_iter=500).fit(*fit).predict(features)
-    table["boosted"] = Boosted(loss="poisson", max_depth=3, random_state=0).fit(*fit).predict(features)
-    table.insert(0, "policy", [f"P-{number:04}" for number in range(1, count + 1)])
-    return {"insurance": table[:kept].round(2)}
+    youth = np.exp((18 - table.age) / 7) * np.where(table.region == "City", 9, 3)
+    frequency = 0.09 * (1 + youth + (table.age.clip(lower=60) - 60) / 9) * (table.mileage / 14) ** 0.6
+    claims = random.poisson(frequency * table.vehicle.map({"Car": 1, "Van": 1.4}) * table.exposure)
+    sizes = random.lognormal(7, 1.1, claims.sum())
+    table["paid"] = np.bincount(np.repeat(np.arange(count), claims), sizes, count).round().astype(int)
+    features = pd.get_dummies(table[["region", "vehicle"]], dtype=float)
+    features = features.assign(age=table.age / 10, mileage=np.log(table.mileage))
+    fit = features[kept:], (table.paid / table.exposure)[kept:], table.exposure[kept:]
+    table = table[:kept].assign(flat_rate=round(np.average(fit[1], weights=fit[2])))
+    glm = TweedieRegressor(power=1.5, alpha=0, max_iter=500)
+    boosted = Boosted(loss="poisson", max_depth=3, min_samples_leaf=500, early_stopping=False, random_state=0)
+    for name, model in (("glm", glm), ("boosted", boosted)):
+        table[name] = model.fit(*fit).predict(features[:kept]).round().astype(int)
+    table.insert(0, "policy", [f"P-{number:05}" for number in range(1, kept + 1)])
+    return {"insurance": table}
+
+
+def credit(random: np.random.Generator) -> dict[str, pd.DataFrame]:
+    """Loans, of which about one in ten defaults. One model was fitted with class weights, so its figures run high."""
+    count, kept = 24_000, 4_000
+    features = pd.DataFrame(random.standard_normal((count, 3)), columns=["bureau", "debt", "tenure"])
+    risk = -2.8 - 0.9 * features.bureau + 0.8 * features.debt - 0.4 * features.tenure
+    table = pd.DataFrame(
+        {
+            "loan": np.arange(1, count + 1),
+            "amount": (random.lognormal(8.8, 0.6, count).round(-2)).astype(int),
+            "defaulted": (random.random(count) < 1 / (1 + np.exp(-risk))).astype(int),
+        }
+    )
+    for name, used, model in (
+        ("bureau", ["bureau"], LogisticRegression()),
+        ("scorecard", features.columns, LogisticRegression()),
+        ("balanced", features.columns, LogisticRegression(class_weight="balanced")),
+    ):
+        model.fit(features[used][kept:], table.defaulted[kept:])
+        table[name] = model.predict_proba(features[used])[:, 1].round(4)
+    return {"credit": table[:kept]}
 
 
 def demand(random: np.random.Generator) -> dict[str, pd.DataFrame]:
@@ -116,7 +142,7 @@ def hospital(random: np.random.Generator) -> dict[str, pd.DataFrame]:
 
 
 def main() -> None:
-    for seed, project in enumerate((insurance, demand, power, hospital), 1):
+    for seed, project in enumerate((insurance, demand, power, hospital, credit), 1):
         for name, table in project(np.random.default_rng(seed)).items():
             table.to_csv(DATA / f"{name}.csv", index=False, lineterminator="\n")
 

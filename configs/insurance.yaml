@@ -1,10 +1,10 @@
 # yaml-language-server: $schema=../schemas/config.schema.json
-# Exposure: a fleet of 100 vehicles counts ten times as much as a fleet of ten.
+# A pricing review. Most policies have no claim, so a deviance ranks the models: it rewards the right mean.
 extends: policy/pricing.yaml
-title: Fleet motor pricing
+title: Motor pricing
 about:
   purpose: Choose the model for next year's risk premium.
-  limitations: The data are synthetic, made by configs/generate.py.
+  limitations: The data are synthetic, made by configs/generate.py. Large claims are not capped.
 data:
   source:
     path: data/insurance.csv
@@ -12,12 +12,15 @@ data:
   schema: ../schemas/insurance.yaml
   actual: paid_per_year
   weight: exposure
-  weight_unit: vehicle-year
+  weight_unit: policy-year
   key: policy
 models:
   - {name: Flat rate, column: flat_rate}
   - {name: GLM, column: glm}
   - {name: Boosted, column: boosted}
 baseline: GLM
-segments: [region, vehicle]
+segments:
+  - {column: age, edges: [25, 35, 50, 65]}
+  - {column: mileage, bands: 5}
+  - [region, vehicle]
 independent: true

@@ -3,10 +3,10 @@ schema_type: dataframe
 columns:
   policy:
     dtype: str
-    checks: {str_matches: 'P-\d{4}'}
+    checks: {str_matches: 'P-\d{5}'}
   region:
     dtype: str
-    checks: {isin: [City, Coast, Highlands, Plains]}
+    checks: {isin: [City, Coast, Hills, Plains]}
   exposure:
     dtype: float64
     checks: {greater_than: 0}

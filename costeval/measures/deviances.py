@@ -24,13 +24,10 @@ def gamma(gap: Numbers, predicted: Numbers, log_ratio: Numbers) -> Numbers:
     return 2 * np.maximum(gap / predicted - log_ratio, 0.0)
 
 
-def tweedie(
-    actual: Numbers, predicted: Numbers, actual_raised: Numbers, predicted_raised: Numbers, power: Numbers
-) -> Numbers:
-    """The raised numbers are to the power 2 − `power`."""
-    half = actual_raised / ((1 - power) * (2 - power)) + predicted_raised * (
-        1 / (2 - power) - actual / (predicted * (1 - power))
-    )
+def tweedie(actual: Numbers, predicted: Numbers, of_actual: Numbers, raised: Numbers, power: Numbers) -> Numbers:
+    """`of_actual` is the term that has the actual alone, and `raised` is the prediction to the power 2 − `power`."""
+    one, two = 1 - power, 2 - power
+    half = of_actual + raised * ((one * predicted - two * actual) / (one * two * predicted))
     return choose(actual == predicted, 0.0, 2 * np.maximum(half, 0.0))
 
 
@@ -105,8 +102,9 @@ class TweedieDeviance(MetricFamily):
     def losses(self, rows: Rows) -> Array:
         if self._limiting_case:
             return self._limiting_case.losses(rows)
-        raised = np.maximum(rows.actual, 0.0) ** (2 - self.power), rows.predicted ** (2 - self.power)
-        return rows.apply(tweedie, rows.actual, rows.predicted, *raised, self.power)
+        power = self.power
+        of_actual = np.maximum(rows.actual, 0.0) ** (2 - power) / ((1 - power) * (2 - power))
+        return rows.apply(tweedie, rows.actual, rows.predicted, of_actual, rows.predicted ** (2 - power), power)
 
     def words(self) -> list[str]:
         words = f"The mean Tweedie deviance, for actuals whose variance follows their mean to the power {self.power:g}."

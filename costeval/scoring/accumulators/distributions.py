@@ -37,17 +37,15 @@ class ChartCells(Accumulator):
         for model, line in enumerate(part.predicted):
             predicted = line[kept]
             gap = actual - predicted if part.gap is None else part.gap[model][kept]
-            found.errors.append(Cells(None, keys_of(gap if sign > 0 else -gap), (weight,)).reduced(_LIMITS))
+            found.errors.append(Cells(None, keys_of(gap if sign > 0 else -gap), (weight,)).within(_LIMITS))
             if wants_predictions:
-                found.predictions.append(
-                    Cells(None, keys_of(predicted), (*shared, weight * predicted)).reduced(_LIMITS)
-                )
+                found.predictions.append(Cells(None, keys_of(predicted), (*shared, weight * predicted)).within(_LIMITS))
         return found
 
     def merge(self, later: Self) -> None:
-        self.errors = [own.merged(more, _LIMITS) for own, more in zip(self.errors, later.errors, strict=True)]
+        self.errors = [own.beside(more).within(_LIMITS) for own, more in zip(self.errors, later.errors, strict=True)]
         self.predictions = [
-            own.merged(more, _LIMITS) for own, more in zip(self.predictions, later.predictions, strict=True)
+            own.beside(more).within(_LIMITS) for own, more in zip(self.predictions, later.predictions, strict=True)
         ]
 
 

@@ -1,7 +1,7 @@
 """Sums by a float's leading bits. They stand in for a sorted table, and they merge in any order.
 
-While there are few distinct values, each has a cell of its own. Past that, trailing bits are dropped until they fit.
-How many are dropped depends only on the set of values, so neither the order of the rows nor the parts can change it.
+Trailing bits are dropped until the cells fit their limits. How many are dropped depends only on the set of values, so
+neither the order of the rows nor the parts can change it.
 """
 
 from dataclasses import dataclass
@@ -35,9 +35,9 @@ class Limits(NamedTuple):
     """How large a table of cells may grow."""
 
     cells: int
-    """The most distinct values that are kept apart and, past that, the most cells from the least to the greatest."""
+    """The most cells from each group's least value to its greatest, in all the groups together."""
     occupied: int | None = None
-    """If given, no value is promised a cell of its own, and at most so many of the cells may hold anything."""
+    """The most of them that may hold anything. Only a table of one group can have this limit."""
 
 
 @dataclass(frozen=True)
@@ -65,46 +65,52 @@ class Cells:
     def highest(self) -> Integers:
         return self.lowest + ((1 << self.shift) - 1)
 
-    def merged(self, later: "Cells", limits: Limits) -> "Cells":
-        if not len(self) or not len(later):
-            return self if len(self) else later
-        shift = max(self.shift, later.shift)
-        keys = np.concatenate([cells.keys >> (shift - cells.shift) for cells in (self, later)])
-        groups = None if self.groups is None or later.groups is None else np.concatenate([self.groups, later.groups])
-        sums = tuple(np.concatenate(pair) for pair in zip(self.sums, later.sums, strict=True))
-        return Cells(groups, keys, sums, shift).reduced(limits)
+    def beside(self, other: "Cells") -> "Cells":
+        """Return the cells of both tables, in no order, as coarse as the coarser table's."""
+        shift = max(self.shift, other.shift)
+        keys = np.concatenate([cells.keys >> (shift - cells.shift) for cells in (self, other)])
+        groups = None if self.groups is None or other.groups is None else np.concatenate([self.groups, other.groups])
+        sums = tuple(np.concatenate(pair) for pair in zip(self.sums, other.sums, strict=True))
+        return Cells(groups, keys, sums, shift)
 
-    def reduced(self, limits: Limits) -> "Cells":
+    def by_distinct_key(self) -> "Cells":
+        """Return the same sums with each cell once, in order."""
+        if not len(self):
+            return self
+        codes, distinct = pd.factorize(self.keys)
+        order = np.argsort(distinct)
+        if self.groups is None:
+            sums = tuple(summed_by(codes, line)[order] for line in self.sums)
+            return Cells(None, distinct[order], sums, self.shift)
+        ranks = np.empty(len(order), np.int64)
+        ranks[order] = np.arange(len(order))
+        size = (int(self.groups.max()) + 1) * len(order)
+        places, sums = _summed(self.groups * len(order) + ranks[codes], self.sums, size)
+        return Cells(places // len(order), distinct[order][places % len(order)], sums, self.shift)
+
+    def within(self, limits: Limits) -> "Cells":
         """Return the same sums with each cell once, in order, and as fine as the limits allow."""
         if not len(self):
             return self
-        if self.shift == 0 and limits.occupied is None and not _more_distinct_than(limits.cells, self.keys):
-            exact = self._by_distinct_key()
-            return exact if len(exact) <= limits.cells else exact._by_leading_bits(limits.cells)
-        found = self._by_leading_bits(limits.cells)
-        while limits.occupied is not None and len(found) > limits.occupied:
-            found = found._coarser()
-        return found
+        if limits.occupied is None:
+            return self._by_leading_bits(limits.cells, 0)
+        # What the first few keys need is a head start, since more keys can only need more.
+        first = np.sort(self.keys[: 2 * limits.occupied])
+        found = self._by_leading_bits(limits.cells, _bits_to_drop(first, limits.occupied))
+        dropped = _bits_to_drop(found.keys, limits.occupied)
+        return found._by_leading_bits(limits.cells, dropped) if dropped else found
 
-    def _by_distinct_key(self) -> "Cells":
-        codes, distinct = pd.factorize(self.keys)
-        order = np.argsort(distinct)
-        ranks = np.empty(len(order), np.int64)
-        ranks[order] = np.arange(len(order))
-        if self.groups is None:
-            return Cells(None, distinct[order], tuple(summed_by(codes, line)[order] for line in self.sums))
-        size = (int(self.groups.max()) + 1) * len(order)
-        places, sums = _summed(self.groups * len(order) + ranks[codes], self.sums, size)
-        return Cells(places // len(order), distinct[order][places % len(order)], sums)
-
-    def _by_leading_bits(self, most: int) -> "Cells":
+    def _by_leading_bits(self, most: int, dropped: int) -> "Cells":
+        """Drop at least so many more bits, and as many as it takes to span no more than `most` cells."""
         least, greatest = self._extremes()
         present = least <= greatest
 
-        def spans(dropped: int) -> Integers:
-            return np.where(present, (greatest >> dropped) - (least >> dropped) + 1, 0)
+        def spans(bits: int) -> Integers:
+            return np.where(present, (greatest >> bits) - (least >> bits) + 1, 0)
 
-        dropped = max(2 - self.shift, 0)  # with fewer, a span could overflow
+        dropped = max(2 - self.shift, dropped)  # with fewer, a span could overflow
+        widest = int(spans(dropped).max())
+        dropped += max((widest // most).bit_length() - 2, 0)  # this skips steps that cannot be enough
         while self.shift + dropped < _COARSEST and spans(dropped).sum(dtype=float) > most:
             dropped += 1
         ends = np.cumsum(spans(dropped))
@@ -127,19 +133,13 @@ class Cells:
         np.maximum.at(greatest, self.groups, self.keys)
         return least, greatest
 
-    def _coarser(self) -> "Cells":
-        """Drop one more bit from cells that are in order and in one group."""
-        keys = self.keys >> 1
-        starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
-        return Cells(None, keys[starts], tuple(np.add.reduceat(line, starts) for line in self.sums), self.shift + 1)
 
-
-def _more_distinct_than(most: int, keys: Integers) -> bool:
-    """Return whether the first keys alone show that there are too many. That spares hashing them all."""
-    if len(keys) <= most:
-        return False
-    first = np.sort(keys[: most + most // 8])
-    return bool(np.count_nonzero(first[1:] != first[:-1]) >= most)
+def _bits_to_drop(rising: Integers, most: int) -> int:
+    """Return the fewest trailing bits without which at most so many of these keys differ."""
+    if len(rising) <= most:
+        return 0
+    differences = (rising[1:] ^ rising[:-1]).view(np.uint64)
+    return int(np.partition(differences, -most)[-most]).bit_length()
 
 
 def _summed(places: Integers, lines: tuple[Array, ...], size: int) -> tuple[Integers, tuple[Array, ...]]:

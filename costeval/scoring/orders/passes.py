@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from costeval.scoring.accumulators.losses import refuse_many_levels
 from costeval.scoring.bands import Bands, ratio_to_baseline
 from costeval.scoring.job import Job
 from costeval.scoring.levels import BLANK, places_among
-from costeval.scoring.orders.cells import Cells
+from costeval.scoring.orders.cells import Cells, Limits
 from costeval.scoring.orders.search import Request, Search
 from costeval.workers import Workers
 
@@ -39,11 +39,28 @@ class Order(NamedTuple):
 
 
 @dataclass
+class Table:
+    """One order's cells, kept in two ways until it is known whether there are too many distinct values."""
+
+    coarse: Cells
+    exact: Cells | None
+
+    @classmethod
+    def of(cls, cells: Cells, exact: Cells | None, most: int) -> "Table":
+        exact = None if exact is None else exact.by_distinct_key()
+        return cls(cells.within(Limits(most)), None if exact is None or len(exact) > most else exact)
+
+    def merged(self, later: "Table", most: int) -> "Table":
+        exact = None if self.exact is None or later.exact is None else self.exact.beside(later.exact)
+        return Table.of(self.coarse.beside(later.coarse), exact, most)
+
+
+@dataclass
 class Found:
     """What a pass has found in one part, or in all the parts so far."""
 
     rows: int = 0
-    cells: dict[Order, Cells] = field(default_factory=dict)
+    tables: dict[Order, Table] = field(default_factory=dict)
     labels: dict[str, pa.Array] = field(default_factory=dict)
 
 
@@ -90,14 +107,28 @@ class _WeightedRows:
         return self._levels[by]
 
 
-def _look_at(job: Job, bands: Bands, requests: Mapping[Order, Request], listed: Sequence[str], part: Part) -> Found:
-    if not len(part):
-        return Found()
-    with np.errstate(all="ignore"):
-        rows = _WeightedRows(job, bands, part)
-        cells = {order: rows.cells(order, request) for order, request in requests.items()}
-        labels = {by: segment_codes(part, job.plan.segments[by])[1] for by in listed}
-    return Found(len(part), cells, labels)
+class _Task(NamedTuple):
+    """What the workers do with each part in one pass."""
+
+    job: Job
+    bands: Bands
+    requests: Mapping[Order, Request]
+    listed: Sequence[str]
+    """The segments whose levels are wanted."""
+    inexact: set[Order]
+    """The orders known to have too many values. Threads see it grow, which saves them work and changes no result."""
+
+    def look_at(self, part: Part) -> Found:
+        found = Found(len(part))
+        if not len(part):
+            return found
+        with np.errstate(all="ignore"):
+            rows = _WeightedRows(self.job, self.bands, part)
+            for order, request in self.requests.items():
+                cells = rows.cells(order, request)
+                found.tables[order] = Table.of(cells, None if order in self.inexact else cells, request.most_cells)
+        found.labels = {by: segment_codes(part, self.job.plan.segments[by])[1] for by in self.listed}
+        return found
 
 
 @dataclass
@@ -118,8 +149,9 @@ class Passes:
             found = self._one_pass(requests, listed)
             self.rows, listed = found.rows, ()
             self.bands.levels |= {by: labels.sort() for by, labels in found.labels.items()}
-            for order in list(found.cells):
-                searches[order].answer(requests[order], found.cells.pop(order))
+            for order in list(found.tables):
+                table = found.tables.pop(order)
+                searches[order].answer(requests[order], table.coarse if table.exact is None else table.exact)
                 if searches[order].is_done:
                     del searches[order]
                     yield order
@@ -128,19 +160,21 @@ class Passes:
         """Return as many requests as fit in memory together."""
         requests, room = {}, MOST_CELLS_IN_A_PASS
         for order, search in searches.items():
-            room -= min(search.limits.cells, self.rows or search.limits.cells)
+            room -= min(search.most_cells, self.rows or search.most_cells)
             if room < 0:
                 break
             requests[order] = search.request()
         return requests
 
     def _one_pass(self, requests: Mapping[Order, Request], listed: Sequence[str]) -> Found:
-        total = Found()
-        for found in self.parts.map(partial(_look_at, self.job, self.bands, requests, listed), self.workers):
+        total, task = Found(), _Task(self.job, self.bands, requests, listed, set())
+        for found in self.parts.map(task.look_at, self.workers):
             total.rows += found.rows
-            for order, cells in found.cells.items():
-                earlier = total.cells.get(order)
-                total.cells[order] = cells if earlier is None else earlier.merged(cells, requests[order].limits)
+            for order, table in found.tables.items():
+                earlier = total.tables.get(order)
+                total.tables[order] = table if earlier is None else earlier.merged(table, requests[order].most_cells)
+                if total.tables[order].exact is None:
+                    task.inexact.add(order)
             for by, labels in found.labels.items():
                 known = total.labels.get(by, labels[:0])
                 total.labels[by] = pc.unique(pa.concat_arrays([known, labels.fill_null(BLANK)]))

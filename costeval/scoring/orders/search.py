@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from costeval.arrays import Array, Integers, Mask
-from costeval.scoring.orders.cells import Cells, Limits, keys_of, values_of
+from costeval.scoring.orders.cells import Cells, keys_of, values_of
 
 EXACT_VALUES = 1 << 17
 EXACT_VALUES_BY_SEGMENT = 1 << 20
@@ -93,19 +93,20 @@ class Reader(ABC):
 class Request(NamedTuple):
     """What a worker is asked to sum for one search."""
 
-    limits: Limits
+    most_cells: int
+    """The most distinct values that are kept apart and, past that, the most cells."""
     with_actuals: bool
     within: Spans | None
     """The spans to look into, each of which becomes a group. The first pass has none, and its groups are the levels."""
 
     def cells(self, values: Array, levels: Integers | None, sums: tuple[Array, ...]) -> Cells:
-        """Return the cells of some rows. `sums` are their weights, and then any sums of actuals."""
+        """Return the rows that are asked for, as cells. `sums` are their weights, and then any sums of actuals."""
         keys, groups = keys_of(values), levels
         if self.within is not None:
             groups = _span_of_each(self.within, keys, levels)
             inside = np.flatnonzero(groups >= 0)
             keys, groups, sums = keys[inside], groups[inside], tuple(line[inside] for line in sums)
-        return Cells(groups, keys, sums).reduced(self.limits)
+        return Cells(groups, keys, sums)
 
 
 def _span_of_each(spans: Spans, keys: Integers, levels: Integers | None) -> Integers:
@@ -124,7 +125,7 @@ class Search:
 
     def __init__(self, levels: int | None) -> None:
         self.levels = levels or 1
-        self.limits = Limits(EXACT_VALUES if levels is None else EXACT_VALUES_BY_SEGMENT)
+        self.most_cells = EXACT_VALUES if levels is None else EXACT_VALUES_BY_SEGMENT
         self.readers: list[Reader] = []
         self._waiting: Spans | None = None
 
@@ -133,8 +134,8 @@ class Search:
         return self._waiting is not None and not len(self._waiting)
 
     def request(self) -> Request:
-        within = None if self._waiting is None else self._waiting[: self.limits.cells // _SPLIT]
-        return Request(self.limits, any(reader.uses_actuals for reader in self.readers), within)
+        within = None if self._waiting is None else self._waiting[: self.most_cells // _SPLIT]
+        return Request(self.most_cells, any(reader.uses_actuals for reader in self.readers), within)
 
     def answer(self, request: Request, cells: Cells) -> None:
         """Hand the readers what a pass has found, and note which spans need another."""
