@@ -14,13 +14,11 @@ from costeval.analysis.tallied import Tallied
 from costeval.arrays import Array, Integers
 from costeval.expressions import calendar
 from costeval.figures import exact
-from costeval.scoring import levels
 from costeval.scoring.accumulators.base import Sums
 from costeval.scoring.accumulators.losses import GroupSums, LossSums
 from costeval.scoring.job import Job
 from costeval.scoring.passes.pooling import POOLED, too_small
 
-BLANK = levels.BLANK
 MOST_PERIODS = 120
 _FORMATS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
 

@@ -39,14 +39,14 @@ def _bands(model: str, cells: Cells) -> list[CalibrationBand]:
 
 
 def _histogram(models: list[str], errors: list[Cells]) -> ErrorHistogram:
-    """The bins are a power of two wide, and no narrower than any cell, so that each cell lies in just one."""
+    """Return bins that are a power of two wide and no narrower than any cell, so that each cell lies in just one."""
     low, high, widest = 0.0, 0.0, 0.0
     for cells in errors:
         shares = np.cumsum(cells.sums[0]) / cells.sums[0].sum()
         ends = np.searchsorted(shares, [_TAIL, 1 - _TAIL])
         low, high = min(low, values_of(cells.lowest[ends])[0]), max(high, values_of(cells.lowest[ends])[1])
     for cells in errors:
-        size = np.array([max(-low, high)]).view(np.int64) >> cells.shift
+        size = np.array([max(abs(low), abs(high))]).view(np.int64) >> cells.shift
         widest = max(widest, float(np.diff(values_of(np.r_[size, size + 1] << cells.shift))[0]))
     wanted = max(high / _MOST_BINS - low / _MOST_BINS, widest) if high > low else 1.0
     width = 2.0 ** math.ceil(math.log2(min(max(wanted, 1e-300), 1e306)))

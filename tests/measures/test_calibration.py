@@ -1,8 +1,12 @@
 """Calibration, double lift, the error histogram and decisions, all from every row."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from model_diagnostics.calibration import compute_bias
 from sklearn import metrics as sk
 
@@ -176,3 +180,19 @@ def test_the_long_layout_sums_and_the_ledger_give_the_same(project):
     folder = project.publish(cases[2][1] + EVERYTHING)
     (project.folder / "d.csv").unlink()
     assert verify(folder).differences == []
+
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("text", re.findall(r"(?ms)^```yaml\n(.*?)^```", (ROOT / "docs/pricing.md").read_text("utf-8")))
+def test_the_manual_s_fragments_run(text):
+    frame = LOANS.assign(GLM=LOANS.A, A=LOANS.A + 0.01, region="City", vehicle="Van", mileage=MEAN, amount=5000)
+    assert results(frame, models=["A", "GLM"], **yaml.safe_load(text))["rows"]["scored"] == ROWS
+
+
+def test_adjust_moves_a_cutoff_that_is_too_high():
+    rule = {"type": "decision", "under": 9, "over": 1}
+    costs = {"stated": rule | {"cutoff": 0.6}, "implied": rule}
+    found = results(LOANS, models=["A", {"name": "Moved", "adjust": "A"}], costs=costs, independent=True, improve=False)
+    assert value(found, "stated", "Moved") < 1.05 * value(found, "implied") < 0.5 * value(found, "stated")

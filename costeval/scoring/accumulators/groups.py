@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from costeval.arrays import Array, Integers
+from costeval.arrays import Array, Hashes, Integers, Mask
 from costeval.data.model import columns
 from costeval.data.model.column_id import ColumnId
 from costeval.data.model.keys import hashes, levels_of
@@ -20,8 +20,10 @@ from costeval.expressions.spelling import as_text
 
 MOST_UNITS = 1 << 16
 UnitKind = Literal["time", "cluster"]
-Grain = Callable[[Any, int], Any]
-"""Makes ids coarser. At step 0 they are as given, and each step only ever joins what the one before kept together."""
+Ids = np.ndarray
+"""The times of periods, or the hashes of clusters."""
+Grain = Callable[..., Ids]
+"""Takes ids and a step, and makes the ids coarser. At step 0 they are as given and no step parts any."""
 
 
 def summed_by(codes: Integers, values: Array | None, count: int = 0) -> Array:
@@ -31,6 +33,8 @@ def summed_by(codes: Integers, values: Array | None, count: int = 0) -> Array:
 
 @dataclass
 class Levels:
+    """Sums for the levels of a segment, in the order in which they were first met."""
+
     labels: pa.Array
     sums: Array
     """A row for each label."""
@@ -52,9 +56,12 @@ class Levels:
         return found
 
 
-def pool_clusters(hashes: Any, step: int) -> Any:
-    """Clusters put together at random are still independent of each other."""
-    return hashes >> np.uint64(48 + 2 * (step - 1)) << np.uint64(48 + 2 * (step - 1)) if step else hashes
+def pool_clusters(ids: Hashes, step: int) -> Hashes:
+    """Keep only the hashes' leading bits. Clusters that are put together at random are still independent."""
+    if not step:
+        return ids
+    dropped = np.uint64(48 + 2 * (step - 1))
+    return ids >> dropped << dropped
 
 
 def widen_dates(times: Array, step: int) -> Array:
@@ -72,16 +79,16 @@ def widen_numbers(times: Array, step: int) -> Array:
 class Units:
     """Periods or clusters. When there are more than `most`, they are put together in a way that no order affects."""
 
-    ids: Any
-    """Rising."""
+    ids: Ids
+    """The units' ids, in rising order."""
     sums: Array
     grain: Grain
     most: int
     step: int = 0
 
     @classmethod
-    def of(cls, ids: Any, width: int, grain: Grain, most: int) -> tuple["Units", Integers]:
-        """Empty sums for these rows' units, and each row's unit."""
+    def of(cls, ids: Ids, width: int, grain: Grain, most: int) -> tuple["Units", Integers]:
+        """Return empty sums for these rows' units, and each row's unit."""
         codes, distinct = pd.factorize(ids)
         order = np.argsort(distinct)
         units = cls(distinct[order], np.empty(0), grain, most)
@@ -91,8 +98,8 @@ class Units:
         units.sums = np.zeros((len(units.ids), width))
         return units, rank[codes]
 
-    def _coarsen(self, step: int) -> Any:
-        """To this step, or further if need be. Gives a mask of the old ids that start a new one."""
+    def _coarsen(self, step: int) -> Mask:
+        """Go to this step, or further if need be, and return which of the old ids start a new one."""
         while True:
             ids = self.grain(self.ids, step)
             starts = np.r_[True, ids[1:] != ids[:-1]]
