@@ -18,7 +18,6 @@ import pyarrow as pa
 
 from costeval.data.model.scratch import Scratch
 from costeval.data.read import packing, stores
-from costeval.data.read.environment import Environment
 from costeval.data.read.stores import Copy, Sink
 from costeval.errors import CostevalError, DataError, RunError, suggest
 from costeval.redaction import scrub
@@ -174,10 +173,3 @@ class File:
             while (size := cast(io.BufferedIOBase, stream).readinto(block)) and not (stop and stop.is_set()):
                 digest.update(block[:size])
         return digest.hexdigest()
-
-
-def find(written: str, folder: Path, environment: Environment) -> list[File]:
-    """Return the files that a source's `path` names."""
-    from costeval.data.read import finding
-
-    return finding.find(written, folder, environment)
