@@ -161,6 +161,30 @@ def test_a_duckdb_file_is_opened_read_only(project, database):
     assert not (project.folder / "gone.db").exists()
 
 
+EVERY_TYPE = """
+    select i as id, current_date - 9 * i as day, i::int2 as y, i / 7.0::float4 as a, (i / 7.0)::float4 as narrow,
+        nullif(i % 5, 0) / 3.0 as share, nullif(i % 3, 0) * 12345678901234567::numeric as long_id, null::int as nothing,
+        nullif(i % 3, 0) = 1 as flag, nullif(i % 4, 1)::text as label, 'é'::char(2) as code, nullif(i % 9, 0) as gaps,
+        timestamp '2026-01-01' + nullif(i % 11, 0) * interval '12 hours' as noon, i / 3.0 as third,
+        timestamptz '2026-01-01 00:00+02' + nullif(i % 7, 0) * interval '0.5 seconds' as instant,
+        date '0900-01-01' + nullif(i % 7, 0) as early
+    from generate_series(1, 17001) as i
+"""
+
+
+def test_adbc_gives_the_digest_that_another_driver_gives(project, postgres, monkeypatch):
+    text = " ".join(EVERY_TYPE.split())
+    other = project.outcome(query(postgres.replace("postgresql:", "postgresql+psycopg:"), text))
+    assert project.values(query(postgres, "select 1 id, 1 as day, 2 y, 3 a, 4::money as other_type")) == {"A": 1}
+    monkeypatch.delattr(sa, "create_engine")
+    direct = project.outcome(query(postgres, text))
+    assert (direct.inputs[0]["sha256"], direct.results) == (other.inputs[0]["sha256"], other.results)
+    for wrong, words in (("'infinity'::date", "infinity"), ("1 / (5 - i)", "failed: division by zero")):
+        assert words in project.refusal(DataError, query(postgres, f"select {wrong} from generate_series(1, 9) i"))
+    ending = "select pg_terminate_backend(pg_backend_pid()), pg_sleep(1)::text"
+    assert "failed" in project.refusal(RunError, query(postgres, ending))
+
+
 def test_sqlite_cells_of_any_type(project):
     with sqlite3.connect(project.folder / "d.db") as connection:
         connection.executescript(

@@ -69,12 +69,13 @@ class ArrowColumns:
     ) -> Iterator[Cells]:
         """Yield tables of the `stored` columns as cells, `rows` at a time, however the tables were cut."""
         first = 0
-        for table in _recut(tables, rows):
+        for table in recut(tables, rows):
             yield self.cells(dict(zip(stored, table.columns, strict=False)), request.positions, first, len(table))
             first += len(table)
 
 
-def _recut(tables: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
+def recut(tables: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
+    """Yield the same rows in tables of this many, but for the last."""
     waiting: list[pa.Table] = []
     count = 0
     for table in tables:

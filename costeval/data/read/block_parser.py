@@ -1,8 +1,10 @@
 """Parsing a block of delimited text into cells, with every line of it accounted for."""
 
+import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.util import find_spec
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +22,8 @@ from costeval.data.read.split_lines import split_lines
 from costeval.data.read.text import not_in_encoding
 from costeval.errors import DataError, printable
 
+COMPILED_FROM_BYTES = 400 << 20
+"""The size of file from which the compiled parser pays for loading Numba. Less will do if that is loaded already."""
 Columns = dict[int, pa.Array]
 ColumnKinds = Callable[[], Sequence[int]]
 """Gives the kinds of cell in each column of the whole file. It is called only if a row is short."""
@@ -34,6 +38,8 @@ class BlockParser:
     first_line: int
     """The line after the header."""
     request: ReadRequest
+    file_bytes: float
+    """About how much text the whole file has."""
 
     def parse(self, block: Block, kinds: ColumnKinds) -> Iterator[Cells]:
         self._check_utf8(block)
@@ -52,8 +58,9 @@ class BlockParser:
         beyond = range(len(self.header), self.width)
         if block.lines * self.width > 4 * len(block.text):  # mostly blank lines, which would each fill a whole row
             return None
+        positions, numbers = [*self.request.positions, *beyond], self.request.numbers
         try:
-            columns = self._read(block.text, self.width, [*self.request.positions, *beyond], self.request.numbers)
+            columns = self._read_compiled(block, positions) or self._read(block.text, self.width, positions, numbers)
         except pa.ArrowInvalid:
             return None
         if not all(_blank(columns.pop(position)).all() for position in beyond) or _has_blank_row(columns.values()):
@@ -101,6 +108,15 @@ class BlockParser:
         if len(columns[positions[0]]) != kept.sum():
             raise self._unpaired_quotes(fields.block)
         return columns
+
+    def _read_compiled(self, block: Block, positions: Sequence[int]) -> Columns | None:
+        least = COMPILED_FROM_BYTES / 8 if "numba" in sys.modules else COMPILED_FROM_BYTES
+        if self.file_bytes < least or not self.request.numbers or not find_spec("numba"):
+            return None
+        from costeval.data.read.plain_rows import read_plain_rows
+
+        request = self.request
+        return read_plain_rows(block, self.dialect.delimiter, self.width, positions, request.numbers, request.decimal)
 
     def _read(self, text: Text, width: int, positions: Sequence[int], numbers: Collection[int]) -> Columns:
         """Return some columns of records that each have `width` fields. Numbers come parsed if all are plain."""

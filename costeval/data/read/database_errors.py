@@ -5,7 +5,11 @@ from collections.abc import Mapping
 
 from costeval.redaction import scrub
 
-_ECHO = re.compile(r"\s*(\bLINE \d+:|\bQUERY:|\bCONTEXT:|\[SQL:).*|(?<= to use) near .*(?= at line)", re.DOTALL)
+_ECHO = re.compile(
+    r"\s*(\bLINE \d+:|\bQUERY:|\bCONTEXT:|\bQuery was:|\[SQL:).*|(?<= to use) near .*(?= at line)", re.DOTALL
+)
+_DRIVERS_PREAMBLE = re.compile(r"^(\w+: )?(\[libpq\]|Failed to) [^\n]*?\bERROR:")
+_OUTAGE_WORDS = "database is locked|Out of Memory|disk I/O error|canceling statement|No space left|out of memory"
 _PIECE = 8
 # SQLSTATE classes: connection, rollback, resources, locks, the operator and the system.
 _OUTAGE_STATES = ("08", "40", "53", "55P03", "57", "58")
@@ -19,7 +23,7 @@ def cause(error: BaseException, variables: Mapping[str, str]) -> str:
     text = str(fields.get("M", error))
     if _mysql_code(error) is not None:
         text = str(error.args[-1])
-    text = scrub(_ECHO.sub("", text), variables)
+    text = scrub(_ECHO.sub("", _DRIVERS_PREAMBLE.sub("", text)), variables)
     for value, name in variables.items():
         text = _without_pieces(text, value, name)
     return " ".join(text.split())
@@ -47,8 +51,8 @@ def is_outage(error: BaseException, backend: str) -> bool | None:
         return code in _MYSQL_OUTAGES
     if state := getattr(error, "sqlstate", None) or getattr(error, "pgcode", None) or _postgres_fields(error).get("C"):
         return state.startswith(_OUTAGE_STATES)
-    if backend in ("sqlite", "duckdb"):
-        return re.search("database is locked|Out of Memory|disk I/O error", str(error)) is not None
+    if backend in ("sqlite", "duckdb") or _DRIVERS_PREAMBLE.match(str(error)):  # ADBC gives no code once rows flow
+        return re.search(_OUTAGE_WORDS, str(error)) is not None
     return None
 
 

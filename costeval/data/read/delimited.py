@@ -60,8 +60,8 @@ class Delimited(Reader):
         self.start = len(head) - len(text) + sum(map(len, lines[:last]))
         body = head[self.start :]
         self.row_bytes = max(len(body) / max(body.count(b"\n"), body.count(b"\r"), 1), len(cells), 1)
-        text_bytes = len(head) if len(head) < _HEAD_BYTES else size * (_PACKING_RATIO if file.packing else 1)
-        self.estimate = int(text_bytes / self.row_bytes)
+        self.text_bytes = len(head) if len(head) < _HEAD_BYTES else size * (_PACKING_RATIO if file.packing else 1)
+        self.estimate = int(self.text_bytes / self.row_bytes)
 
         filled = [row for row in rows[choice.row + 1 :] if any(cell.strip() for cell in row.cells)]
         if filled and len(cells) == len(self.header) and self._has_row_names(filled[0], lines, lines[first - 1]):
@@ -117,7 +117,7 @@ class Delimited(Reader):
                 yield with_single_spaces(block, self.dialect) if self.dialect.joins_blanks else block
 
     def tasks(self, request: ReadRequest) -> Iterator[ReadTask]:
-        parser = BlockParser(self.dialect, self.header, self.width, self.first_line, request)
+        parser = BlockParser(self.dialect, self.header, self.width, self.first_line, request, self.text_bytes)
         for block in self._blocks(request.rows):
             kinds: ColumnKinds = self._column_kinds
             if request.remote:  # a cluster's workers cannot ask, so they are told beforehand
