@@ -129,7 +129,7 @@ def test_a_dataframe(frame):
 
 
 def test_a_glob_of_mixed_files(project, monkeypatch):
-    project.write("in [1]/a.csv", "day;A;y;id\n05.01.2026;8,5;10;1.0\n".replace("1.0\n", "1\n"))
+    project.write("in [1]/a.csv", "day;A;y;id\n2026-01-05;8,5;10;1\n")
     project.write("in [1]/b.csv", "day;A;y;id\n13.02.2026;1;1;3\n")
     FRAME[1:].to_parquet(project.folder / "in [1]/c.parquet")
     project.write("in [1]/~$lock.xlsx", "")

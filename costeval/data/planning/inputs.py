@@ -49,6 +49,8 @@ class Input(TypedDict):
     rows: int | None
     ignored: list[str]
     """The lines at the end that were not taken as rows."""
+    left_out: NotRequired[int]
+    """The rows that the source's own `where` left out."""
     lines: NotRequired[Lines]
     sheets: NotRequired[list[str]]
     """The sheets of a workbook that were read."""
@@ -131,6 +133,8 @@ def _counted(entry: Input, readers: Mapping[int, Reader], counts: RowCounts) -> 
     counted = [counts.files.get(number, FileCount(0)) for number in readers]
     entry["rows"] = sum(count.rows for count in counted)
     entry["ignored"] = [note for count in counted for note in count.ignored]
+    if left_out := sum(count.filtered for count in counted):
+        entry["left_out"] = left_out
     lines = sum((count.lines for count in counted), LineCount())
     if lines.total:
         entry["lines"] = Lines(

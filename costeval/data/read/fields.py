@@ -3,7 +3,7 @@
 import numpy as np
 
 from costeval.arrays import Integers, Mask
-from costeval.data.read.records import BLANK_BYTES, CR, LF, Block, Dialect
+from costeval.data.read.records import CR, LF, Block, Dialect
 
 _SPACE = ord(" ")
 
@@ -37,11 +37,9 @@ class Fields:
         blank = starts >= ends
         if blank.all():
             return blank
-        text = self.block.text.replace(b'""', b"  ").replace(b"\xc2\xa0", b"  ") + b" "
-        is_filled = np.ones(256, bool)
-        is_filled[list(BLANK_BYTES + self.dialect.delimiter.encode())] = False
+        is_filled = np.frombuffer(self.dialect.blanked(self.block.text) + b" ", np.uint8) != _SPACE
         edges = np.column_stack([starts, ends]).ravel()
-        return blank | ~np.logical_or.reduceat(is_filled[np.frombuffer(text, np.uint8)], edges)[::2]
+        return blank | ~np.logical_or.reduceat(is_filled, edges)[::2]
 
     def evened(self, kept: Mask, width: int) -> bytes:
         """Return the kept records, each cut or filled out to `width` fields and ended by one more, which is empty."""

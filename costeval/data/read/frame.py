@@ -64,7 +64,7 @@ class Frames:
     def _open(self, table: object, label: str) -> PythonTable:
         pandas = sys.modules.get("pandas")
         if pandas and isinstance(table, pandas.DataFrame):
-            return Frame(table, label)
+            return _PandasFrame(table, label)
         if not hasattr(table, "__arrow_c_stream__"):
             hint = " Call its collect() first." if hasattr(table, "collect") else ""
             raise DataError(
@@ -102,10 +102,10 @@ class _ArrowFrame(PythonTable):
         return map(in_hand, self.columns.in_parts(tables, stored, request, even_size(self.estimate, request.rows)))
 
 
-class Frame(PythonTable):
+class _PandasFrame(PythonTable):
     """A pandas frame. Its named index levels count as columns, and a column may hold objects of several types."""
 
-    def __init__(self, frame: "pd.DataFrame", label: str = "the DataFrame") -> None:
+    def __init__(self, frame: "pd.DataFrame", label: str) -> None:
         self.label, self.estimate = label, len(frame)
         levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
         self.columns = [frame.iloc[:, index] for index in range(frame.shape[1])]

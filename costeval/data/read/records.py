@@ -13,7 +13,7 @@ from costeval.data.read.text import MOST_ROW_BYTES, row_too_long
 from costeval.errors import DataError
 
 QUOTE, CR, LF = b'"\r\n'
-BLANK_BYTES = b" \t\r\n\x1a\0"
+_BLANK_BYTES = b" \t\r\n\x1a\0"
 Text = bytes | bytearray
 
 
@@ -129,16 +129,29 @@ class Dialect:
             elif len(notes) > 1000:
                 break
             else:
-                start = _before_copies(text, start, end)
+                start = self._before_blank_lines(text, start)
             end = start
         return end, tuple(reversed(notes))
+
+    def _before_blank_lines(self, text: Text, end: int) -> int:
+        """Return a line's start from which all is blank up to `end`. A file may end in millions of blank lines."""
+        near = max(end - (1 << 14), 0)
+        filled = near + len(self.blanked(text[near:end]).rstrip(b" "))
+        line_end = re.compile(rb"\r\n?|\n").search(text, filled, end)
+        return line_end.end() if line_end else end
 
     def _is_note(self, line: Text) -> bool:
         has_fields = self.delimiter.encode() in line or line.count(b'"') % 2 == 1
         return self.has_notes and not has_fields and not re.search(rb"\d", line)
 
+    def blanked(self, text: Text) -> Text:
+        """Return the text with a space for each byte that holds nothing, such as delimiters and empty quotes."""
+        empty = _BLANK_BYTES + self.delimiter.encode()
+        spaced = text.replace(b'""', b"  ").replace(b"\xc2\xa0", b"  ")
+        return spaced.translate(bytes.maketrans(empty, b" " * len(empty)))
+
     def is_blank(self, record: Text) -> bool:
-        return not record.replace(b'""', b"").replace(b"\xc2\xa0", b"").strip(BLANK_BYTES + self.delimiter.encode())
+        return not self.blanked(record).strip(b" ")
 
     def _ends_unquoted(self, text: Text, end: int) -> bool:
         """Return whether the last quotes alone prove it, which spares the thread that cuts the file a look at all.
@@ -216,18 +229,6 @@ def _line_start(text: Text, offset: int) -> int:
         return found + 1
     feed = text.rfind(b"\n", 0, near)
     return max(feed, text.rfind(b"\r", feed + 1, near)) + 1
-
-
-def _before_copies(text: Text, start: int, end: int) -> int:
-    """Return where the run of lines starts that are the same as this one. A file may end in millions of blank ones."""
-    copies = 1
-    while copies:
-        run = text[start:end] * copies
-        if text.endswith(run, 0, start) and _line_start(text, start - len(run)) == start - len(run):
-            start, end, copies = start - len(run), end - len(run), 2 * copies
-        else:
-            copies //= 2
-    return start
 
 
 def _line_ends(text: Text, start: int, end: int) -> Mask:
