@@ -143,3 +143,25 @@ def test_what_the_rows_cover(project, times, covers, counts):
 )
 def test_a_gate_that_cannot_work_is_refused(project, rule, extra, words):
     assert words in project.refusal(ConfigError, f"{BY_AREA}{extra}\ngates: [{{{rule}}}]", AREAS)
+
+
+@pytest.mark.parametrize(
+    ("segments", "by", "failed"),
+    [
+        ("[[area, sex]]", "[area, sex]", ["N × F", "W × M"]),
+        ("[[area, sex]]", "area × sex", ["N × F", "W × M"]),
+        ("[{column: age, edges: [30]}]", "age", None),
+    ],
+)
+def test_crossed_and_banded_segments(project, segments, by, failed):
+    # The misses are 2 in N × F, 0 in N × M, 1 in S × F and 20 in W × M: 1.33 under 30, and 1.82 from 30 up.
+    config = f"{BY_AREA}segments: {segments}\ngates: [{{check: score, model: A, at_most: 1.5, by: {by}}}]"
+    results = project.results(config, AREAS)
+    older = [own["level"] for own in results["segments"] if own["model"] == "A" and own.get("from") == 30]
+    assert results["gates"][0]["failed_levels"] == (failed or older) != []
+
+
+def test_a_worked_out_model_and_a_metric_where_higher_is_better(project):
+    config = "data: {source: d.csv, actual: y}\nmodels: [A, B, {name: Mean, value: (A + B) / 2}]\nmetrics: [mae, r2]"
+    found = gate(project, "check: score, model: Mean, measure: r2, at_least: 0.8", "y,A,B\n0,0,2\n4,4,2\n", config)
+    assert (found["measured"], found["passed"]) == (0.75, False)
