@@ -186,7 +186,7 @@ def _overridden(tree: Tree, override: str) -> Tree:
     is_yaml = re.fullmatch(r"""'[^']*'|"[^"]*"|[\[{].*""", text, re.DOTALL)
     value = document.parse(text, spot) if is_yaml else None if text in ("null", "~") else Text.at(text, spot)
 
-    def put(node: Any, rest: list[str], parent: str) -> Any:
+    def put(node: object, rest: list[str], parent: str) -> Any:
         if not rest:
             return value
         key = Text.at(rest[0], spot)
@@ -248,7 +248,7 @@ def _steps_to(text: Text, folder: Path) -> str | None:
     return None if start == end else os.path.relpath(end, start)
 
 
-def _masked(tree: Any, masks: dict[str, Callable[[str], str]], mask: Callable[[str], str] | None = None) -> Any:
+def _masked(tree: object, masks: dict[str, Callable[[str], str]], mask: Callable[[str], str] | None = None) -> Any:
     """Return the tree with the secrets out of the URLs under these keys. Elsewhere, a URL may be a label."""
     if isinstance(tree, dict):
         return {key: _masked(value, masks, masks.get(key, mask)) for key, value in tree.items()}

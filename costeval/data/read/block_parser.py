@@ -24,6 +24,7 @@ from costeval.errors import DataError, printable
 
 COMPILED_FROM_BYTES = 400 << 20
 """The size of file from which the compiled parser pays for loading Numba. Less will do if that is loaded already."""
+_PROBED_COLUMNS = 4
 Columns = dict[int, pa.Array]
 ColumnKinds = Callable[[], Sequence[int]]
 """Gives the kinds of cell in each column of the whole file. It is called only if a row is short."""
@@ -163,19 +164,16 @@ class BlockParser:
         return repeats
 
     def _hold_headings(self, cells: Cells) -> Mask:
-        """Return the rows that may be headers, by a look at the columns of numbers that costs little."""
-        columns = {at: cells.columns[at] for at in self.request.numbers or self.request.positions}
-        found = np.zeros(len(cells.lines), bool)
+        """Return the rows that may be headers. Where a header stands, columns of numbers have come as text."""
+        columns = {at: cells.columns[at] for at in sorted(self.request.numbers) or self.request.positions[:2]}
         if all(column.type == pa.float64() for column in columns.values()):
             if all(self.header[position].isdecimal() for position in columns):  # as when years head the columns
                 return np.logical_and.reduce([floats(columns[at]) == float(self.header[at]) for at in columns])
-            return found
-        words = pa.array([name.lower() for name in self.header if not name.isdecimal()], pa.string())
-        for position, column in columns.items():
-            found |= mask(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(column)), words))
-            if self.header[position].isdecimal() and position == min(columns):
-                found |= mask(pc.equal(column, self.header[position]))
-        return found
+            return np.zeros(len(cells.lines), bool)
+        probed = list(columns.values())[:_PROBED_COLUMNS]
+        words = [name.lower() for at, name in enumerate(self.header) if not name.isdecimal() or at == min(columns)]
+        lowered = (pc.utf8_lower(pc.utf8_trim_whitespace(column)) for column in probed)
+        return np.logical_or.reduce([mask(pc.is_in(column, pa.array(words, pa.string()))) for column in lowered])
 
     def _split(self, record: str) -> list[str]:
         return split_lines(record.splitlines(keepends=True), self.dialect.delimiter)[0].cells

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -74,6 +75,8 @@ def _on_disk(whole: File, path: str, folder: Path) -> Found:
 
 def _in_store(whole: File) -> Found:
     url, mark, query = whole.location.partition("?")
+    if not stores.is_web(url) and re.search("[*{]", query):  # the question mark is a wildcard too
+        url, mark, query = whole.location, "", ""
     with whole.explained():
         if not has_wildcards(url):
             if stores.is_web(url) or not _is_folder(whole.location):

@@ -139,3 +139,16 @@ def test_a_sheet_with_two_tables(project, depth):
     pd.DataFrame(rows).to_excel(project.folder / "d.xlsx", index=False, header=False)
     message = project.refusal(DataError, config("d.xlsx").replace("models: A", "models: [A, B]"))
     assert f"row {depth + 2} is a second header" in message
+
+
+def test_an_opendocument_formula_without_a_result(project):
+    from odf.opendocument import load
+    from odf.table import TableCell
+
+    FRAME.to_excel(path := project.folder / "d.ods", index=False)
+    document = load(path)
+    last = document.getElementsByType(TableCell)[-1]
+    last.parentNode.insertBefore(TableCell(formula="of:=[.B4]+6"), last)
+    last.parentNode.removeChild(last)
+    document.save(project.folder / "e.ods")
+    assert "never calculated, first on row 4" in project.refusal(DataError, config("e.ods"))

@@ -1,5 +1,6 @@
 """Folders, wildcards, and the columns that a path gives."""
 
+import fsspec
 import pytest
 
 from costeval import DataError
@@ -60,3 +61,12 @@ def test_a_delta_table_with_replaced_files(project):
     assert project.values(config("t")) == {"A": 2}
     project.write("t/_delta_log/1.json", '{"remove":{"path":"a.csv"}}\n')
     assert "Delta table" in project.refusal(DataError, config("t"))
+
+
+def test_patterns_and_folders_in_a_store(project):
+    store = fsspec.filesystem("memory")
+    for name, text in {"2026-a.csv": "y,A\n1,2\n", "2026-b.csv": "y,A\n1,4\n", "_SUCCESS": ""}.items():
+        store.pipe(f"/{project.folder.name}/g=N/{name}", text.encode())
+    url = f"memory://{project.folder.name}"
+    assert by_level(project.results(config(url, "segments: g"))) == {"N": 2}
+    assert by_level(project.results(config(url + "/g=N/????-{team}.csv", "segments: team"))) == {"a": 1, "b": 3}
