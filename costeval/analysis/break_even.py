@@ -1,6 +1,7 @@
-"""Were every underprediction to cost k times as much, each model's total would be the line k × under + over."""
+"""The break-even: were every underprediction to cost k times as much, a model's total would be k × under + over."""
 
 from fractions import Fraction
+from typing import NamedTuple
 
 from costeval.analysis.lookup import ranking_of
 from costeval.analysis.results import Results
@@ -8,30 +9,40 @@ from costeval.analysis.results.overall import BreakEven, Score
 from costeval.analysis.scores import TIE, tied
 from costeval.analysis.tallied import Tallied
 
+_LARGEST_MULTIPLE = 1e300
+"""Lines that cross further out than this are taken never to cross."""
+
+
+class _Line(NamedTuple):
+    """A model's total as k grows. The fractions are exact, so that three lines through one point meet there."""
+
+    under: Fraction
+    over: Fraction
+
 
 def break_even(ranking: list[Score]) -> list[BreakEven]:
-    """The lower envelope of those lines from k = 0 up, in exact fractions. Models on one line share its range."""
-    lines: dict[tuple[Fraction, Fraction], list[str]] = {}
-    unders, overs = _snapped([s["under"] for s in ranking]), _snapped([s["over"] for s in ranking])
+    """Return the range of k in which each model is cheapest, from 0 up. Models on one line share its range."""
+    unders, overs = _snapped([score["under"] for score in ranking]), _snapped([score["over"] for score in ranking])
+    models: dict[_Line, list[str]] = {}
     for score in ranking:
-        lines.setdefault((unders[score["under"]], overs[score["over"]]), []).append(score["model"])
-    line = min(lines, key=lambda line: (line[1], line[0]))
+        models.setdefault(_Line(unders[score["under"]], overs[score["over"]]), []).append(score["model"])
+    cheapest = min(models, key=lambda line: (line.over, line.under))
     start, found = Fraction(0), list[BreakEven]()
     while True:
-        crossings = [((over - line[1]) / (line[0] - under), under, over) for under, over in lines if under < line[0]]
-        end = min(crossings, default=None)
-        if end is not None and end[0] > 1e300:
-            end = None
-        if end is None or end[0] - start > TIE * end[0]:
-            found += [{"model": model, "from": float(start), "to": end and float(end[0])} for model in lines[line]]
-            start = end[0] if end else start
-        if end is None:
+        flatter = [line for line in models if line.under < cheapest.under]
+        crossings = [((line.over - cheapest.over) / (cheapest.under - line.under), line) for line in flatter]
+        if not crossings or min(crossings)[0] > _LARGEST_MULTIPLE:
+            found += [{"model": model, "from": float(start), "to": None} for model in models[cheapest]]
             return found
-        line = end[1:]
+        end, successor = min(crossings)
+        if end - start > TIE * end:
+            found += [{"model": model, "from": float(start), "to": float(end)} for model in models[cheapest]]
+            start = end
+        cheapest = successor
 
 
 def _snapped(sums: list[float]) -> dict[float, Fraction]:
-    """Sums that differ by rounding alone become one, or their lines would seem to cross far away."""
+    """Return each sum as a fraction. Those that differ by rounding alone become one, or they would cross far away."""
     snapped: dict[float, Fraction] = {}
     anchor = min(sums)
     for value in sorted(sums):

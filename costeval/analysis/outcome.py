@@ -22,6 +22,8 @@ from costeval.scoring.accumulators.base import Sums
 from costeval.scoring.accumulators.losses import LossSums
 from costeval.scoring.accumulators.quantiles import QuantileSums
 
+_MOST_NOTES_OF_A_KIND = 10
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -53,37 +55,35 @@ def results_json(results: Results, indent: int | None = None) -> bytes:
 
 def notes_on(plan: Plan, sums: Sums, counts: RowCounts, inputs: list[Input]) -> Iterator[str]:
     """Yield what a reader should know about the data, though it stops nothing."""
-    alike = counts.alike | lookalikes.among("", plan.model_names)
-    for name, levels in sums[LossSums].segments.items():
-        alike |= lookalikes.among(name, levels.labels.drop_null().to_pylist())
-    if not plan.settings.privacy.rows:  # those that have been counted are keys
-        alike -= counts.alike
-    for name, labels in sorted(alike)[:10]:
-        quoted = listing(f'"{printable(label, 60)}"' for label in labels)
-        subject = f'In column "{name}", the labels' if name else "The model names"
-        yield f"{subject} {quoted} look alike, and are kept apart."
-    for entry in [entry for entry in inputs if entry["ignored"]][:10]:
-        unread, first = (
-            f"{entry['label']}: {count(len(entry['ignored']), 'line')} at the end left unread",
-            entry["ignored"][0],
-        )
+    yield from _lookalike_notes(plan, sums[LossSums], counts)
+    for entry in [entry for entry in inputs if entry["ignored"]][:_MOST_NOTES_OF_A_KIND]:
+        unread = f"{entry['label']}: {count(len(entry['ignored']), 'line')} at the end left unread"
+        first = entry["ignored"][0]
         yield f'{unread}, starting "{printable(first, 60)}".' if first else f"{unread}."
     if dropped := counts.rows["missing"]:
         lacked = counts.lacking + Counter({f"a prediction by {m}": rows for m, rows in counts.lacking_models.items()})
-        what = listing(
-            f"{name} ({rows:,})" for name, rows in sorted(lacked.items(), key=lambda it: (-it[1], it[0]))[:3]
-        )
+        commonest = sorted(lacked, key=lambda name: (-lacked[name], name))[:3]
+        what = listing(f"{name} ({lacked[name]:,})" for name in commonest)
         yield f"{count(dropped, 'row')} left out for every model. Most often missing: {what}."
-    quantiles = sums.get(QuantileSums)
-    if (
-        crossed := [f"{model} ({count(rows, 'row')})" for model, rows in quantiles.crossed.items() if rows]
-        if quantiles
-        else []
-    ):
+    if (quantiles := sums.get(QuantileSums)) and quantiles.crossed.total():
+        crossed = [f"{model} ({count(rows, 'row')})" for model, rows in quantiles.crossed.items() if rows]
         yield f"Quantiles cross in {listing(crossed, 5)}. They are scored as given."
     for source in sorted({model.point.source for model in plan.models} - {0}):
         if unasked := counts.unasked[source]:
             yield f"{plan.labels[source]}: {count(unasked, 'row')} matched no row of the data, and went unused."
+
+
+def _lookalike_notes(plan: Plan, losses: LossSums, counts: RowCounts) -> Iterator[str]:
+    """Yield the labels that look alike, as far as they may be named. Those in the counts are keys."""
+    fewest = plan.settings.privacy.fewest_rows
+    alike = lookalikes.among("", plan.model_names) | (counts.alike if fewest == 1 else set())
+    for name, levels in losses.segments.items():
+        labels = levels.labels.filter(losses.by_segment(name).rows >= fewest)
+        alike |= lookalikes.among(name, labels.drop_null().to_pylist())
+    for name, labels in sorted(alike)[:_MOST_NOTES_OF_A_KIND]:
+        quoted = listing(f'"{printable(label, 60)}"' for label in labels)
+        subject = f'In column "{name}", the labels' if name else "The model names"
+        yield f"{subject} {quoted} look alike, and are kept apart."
 
 
 def checks_on(plan: Plan, sample: Part | None, schema: list[str]) -> Iterator[str]:

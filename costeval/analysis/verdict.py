@@ -26,7 +26,7 @@ def add_verdict(tallied: Tallied, results: Results) -> None:
     add_doubts(tallied, results)
     sentences = [*(doubt["words"] for doubt in results.get("doubts", [])), _lead(results)]
     if len(results["models"]) > 1:
-        sentences += [*_saving(results), _certainty(results)]
+        sentences += [*_saving(results), certainty(results)]
     if not is_ill_posed(results):  # advice on the wrong question would mislead
         if len(results["models"]) > 1:
             sentences += [*_by_mae(tallied.settings, results), *_sensitivity(tallied.settings, results)]
@@ -94,7 +94,7 @@ def _saving(results: Results) -> Iterator[str]:
         yield f"{saving}; {_with_unit(interval, unit)}."
 
 
-def _certainty(results: Results) -> str:
+def certainty(results: Results) -> str:
     """Return which models the data rule out, with the reason wherever the interval just given suggests otherwise."""
     comparison, leaders, rival = results["comparison"], leaders_of(results), _rival(results)
     if is_ill_posed(results):

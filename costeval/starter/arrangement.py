@@ -40,6 +40,9 @@ def add_arrangement(draft: Draft, sample: Sample, predictions: list[str]) -> Non
     horizons = ["horizon"] if draft.origin else names.called("horizon", draft.key)[:1]
     draft.segments = list(dict.fromkeys([*horizons, *draft.segments]))[:_MOST_SEGMENTS]
 
+    needed = [draft.amount, draft.actual, *draft.possible_actuals, draft.weight, *predictions, draft.time, *draft.key]
+    draft.gaps += [name for name in sample.table if name in needed and sample.table[name].isna().any()]
+
 
 def _repeats_one(table: pd.DataFrame, name: str, others: list[str]) -> bool:
     """Return whether a label is another one spelled differently, as a country's name is its code."""

@@ -1,6 +1,6 @@
 """A hubverse folder: each team's forecasts under model-output, and what happened under target-data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +12,7 @@ from costeval.starter import names
 from costeval.starter.arrangement import add_arrangement
 from costeval.starter.draft import Draft, Setting
 from costeval.starter.layout import LongLayout, time_and_origin
-from costeval.starter.long_models import add_long_entry
+from costeval.starter.long_models import Coverage, add_long_entry
 from costeval.starter.metrics import USUAL
 from costeval.starter.sample import MOST_CELLS, Sample, stacked
 
@@ -54,7 +54,12 @@ def guess_hub(folder: Path, written: str, read: Read) -> Draft:
     key += _add_target_date(draft, forecasts, targets)
     _add_join(draft, f"{written}/{path.relative_to(folder).as_posix()}", targets, key, kind)
     draft.metrics = list(USUAL.metrics)
-    add_long_entry(draft, table, LongLayout(key, _TEAM, _LEVEL if kind == "quantile" else None, [], _VALUE))
+    add_long_entry(
+        draft,
+        table,
+        LongLayout(key, _TEAM, _LEVEL if kind == "quantile" else None, [], _VALUE),
+        covered=_coverage(files, forecasts, key),
+    )
     draft.gaps = ["the dates that have no observation yet", "the rounds that a team missed"]
     add_arrangement(draft, forecasts, [_VALUE])
     return draft
@@ -75,6 +80,18 @@ def _read_forecasts(folder: Path, files: list[Path], read: Read) -> Sample:
     found = stacked(str(folder), samples)
     found.kinds[_TEAM] = "text"
     return found
+
+
+def _coverage(files: list[Path], forecasts: Sample, key: list[str]) -> Coverage:
+    """Return each team's rounds, which name its files, and the tasks that it forecasts in a round."""
+    rounds: dict[str, set[Hashable]] = {}
+    for file in files:
+        rounds.setdefault(file.parent.name, set()).add(file.stem.removesuffix(file.parent.name))
+    tasks = [name for name in key if forecasts.kinds[name] != "date"]
+    return {
+        team: [rounds[team], set(map(tuple, rows[tasks].astype(str).to_numpy()))]
+        for team, rows in forecasts.table.groupby(_TEAM)
+    }
 
 
 def _read_targets(folder: Path, read: Read) -> tuple[Path, Sample]:

@@ -28,19 +28,18 @@ def for_points(actual: Array, predicted: Array, weight: Array | None, is_rate: b
     if not predicted.size:
         return USUAL
     ranges = Ranges.of_arrays(actual=actual, predicted=predicted)
-    if signs.probabilities(ranges).any() and ranges.from_zero_to_one.all():
+    if signs.probabilities(ranges).any() and ranges.from_zero_to_one.all() and np.ptp(actual) > 0:
+        others = ["auc", "actual_to_expected" if predicted.any(axis=1).all() else "bias"]
         if (np.abs(actual - predicted) < 1).all():
-            return Choice(
-                ["log_loss", "mse", "auc", "actual_to_expected"], "it rewards giving the true probability", True
-            )
+            return Choice(["log_loss", "mse", *others], "it rewards giving the true probability", True)
         reason = "it is the Brier score, and a model that is certain and wrong has no log_loss"
-        return Choice(["mse", "auc", "actual_to_expected"], reason, True)
+        return Choice(["mse", *others], reason, True)
     if actual.min() < 0:
         return USUAL
     if is_rate or (actual == 0).mean() > _MANY_ZEROS:
         if predicted.min() <= 0:
             return Choice(["rmse", "bias"], "it rewards the mean, where MAE would reward predicting too little")
-        others = ["actual_to_expected", "rmse"] if weight is None else ["actual_to_expected", "gini"]
+        others = ["actual_to_expected", "gini" if weight is not None and actual.any() else "rmse"]
         if _are_counts(actual, predicted) or (weight is not None and _are_counts(actual * weight, predicted)):
             return Choice(["poisson_deviance", *others], "it suits counts and frequencies")
         return Choice(["tweedie_deviance(1.5)", *others], "it suits amounts that are skewed or often zero")

@@ -30,7 +30,6 @@ def add_actual(draft: Draft, figures: Figures) -> Reading:
         draft.columns[draft.actual] = f"{in_expression(reading.actual)} / {in_expression(reading.per)}"
         if (table[reading.per] == 0).any():
             draft.where.append(f"{in_expression(reading.per)} > 0")
-    draft.gaps += [name for name in (reading.actual, draft.weight) if name and table[name].isna().any()]
     return reading
 
 
@@ -39,7 +38,8 @@ def _weights_in(table: pd.DataFrame) -> list[str]:
     named = [*names.called(names.EXPOSURE, table), *names.called_just(names.WEIGHT, table)]
     named += names.called("sample|case|row", names.called(names.WEIGHT, table))
     others = names.called(f"{names.PREDICTED}|{names.ACTUAL}", table)
-    weights = [name for name in dict.fromkeys(named) if name not in others and not (table[name] < 0).any()]
+    weights = [name for name in dict.fromkeys(named) if name not in others and table[name].min() >= 0]
+    weights = [name for name in weights if table[name].any()]
     return weights if len(table.columns) - len(weights) >= 2 else []
 
 

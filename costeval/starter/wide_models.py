@@ -25,18 +25,16 @@ def add_wide_models(draft: Draft, sample: Sample, columns: list[str]) -> list[st
     named = names.called(names.PREDICTED, others)
     too_sparse = [name for name in named if name not in figures.names]
     found = [*reading.models, *too_sparse] if reading.models else named or others
-    if draft.actual is None:
-        found += draft.possible_actuals
+    found = [name for name in found if name not in draft.possible_actuals]  # or the actual could win as a model
     points = [name for name in table if name in found and name in columns]
-    draft.other_figures = [name for name in others if name not in found and name in columns]
+    draft.other_figures = [name for name in others if name in columns and name not in [*found, *draft.possible_actuals]]
     stems = [stem for name, stem in middles.items() if f"predicted {name}" in found]
     add_metrics(draft, figures, reading)
     quantiles = _add_entries(draft, {name: reading.models.get(name) for name in points}, stems, bounds)
     flat = [name for name in points if sample.table[name].nunique() == 1]
     if len(draft.models) > 1:
         draft.baseline = next(iter([*names.called(names.BASELINE, points), *flat]), None)
-    draft.gaps += [name for name in (*points, *quantiles) if sample.table[name].isna().any()]
-    return [*points, *quantiles]
+    return [*points, *quantiles, *(name for name in draft.possible_actuals if name in columns)]
 
 
 def _add_entries(draft: Draft, points: dict[str, LogScale | None], stems: list[str], bounds: Bounds) -> list[str]:

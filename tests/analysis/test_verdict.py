@@ -4,6 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from costeval.analysis.verdict import certainty
+from costeval.errors import DataError
+
 TEXTBOOK = "y,A,B,g\n120,110,110,p\n80,90,75,q\n60,55,55,p\n40,42,40,q\n"
 LINEAR = "data: {source: d.csv, actual: y}\nmodels: [A, B]\ncosts: {c: {type: linear, under: 5, over: 2, unit: USD}}\n"
 
@@ -77,3 +80,72 @@ def test_gates(project, gate, passed, words):
     config = LINEAR.replace("actual: y", "actual: y, missing: drop, where: y > 1") + "error: predicted - actual\n"
     [found] = project.results(f"{config}gates: [{gate}]", TEXTBOOK + "5,,1,p\n1,1,1,p\n")["gates"]
     assert found["passed"] == passed and words in found["words"]
+
+
+def results_with(project, best, low):
+    """Return results for three models, as if the comparison had found this set and this end of A's saving on B."""
+    config = LINEAR.replace("[A, B]", "[A, B, C]") + "independent: true"
+    results = project.results(config, "y,A,B,C\n" + "9,8,7,6\n" * 9)
+    results["comparison"]["best"] = best
+    results["comparison"]["pairs"][0] |= {"low": -9, "high": -low}
+    return results
+
+
+@pytest.mark.parametrize(
+    ("best", "low", "words"),
+    [
+        (["A"], 1, "At 95% confidence, the data rule out every other model."),
+        (["A", "B", "C"], -1, "B and C may be as good as A: the data cannot separate them from A."),
+        (["A", "B"], 1, "B may be as good as A all the same: that interval is for one pair, and among 3 models"),
+        (["A"], -1, "every other model: although that interval takes in zero, B is clearly worse than another"),
+        (["A", "C"], -1, "separate the two. Although that interval takes in zero, B is clearly worse than another"),
+    ],
+)
+def test_an_interval_and_a_confidence_set_that_seem_to_disagree_are_explained(project, best, low, words):
+    assert words in certainty(results_with(project, best, low))
+
+
+def test_an_interval_has_its_unit_and_stands_apart_from_the_percentage(project):
+    # A saves 5 on half of the rows and 15 on the others, so the interval is 10 ± 2.093 × 5 / √19.
+    rows = "y,A,B\n" + "10,9,8\n10,9,6\n" * 10
+    saving = project.results(LINEAR + "independent: true\nimprove: false", rows)["verdict"][1]
+    assert saving == "It saves 10.0 USD (66.7%) against B, the next best; the 95% interval is 7.60 to 12.4 USD."
+
+
+@pytest.mark.parametrize(
+    "cost", ["linear, under: 4, over: 0", "linear, under: 4, over: 0 * y", "fixed, under: 0, over: 1"]
+)
+def test_a_free_side_has_no_break_even(project, cost):
+    config = LINEAR.replace("linear, under: 5, over: 2", cost)
+    assert "stays cheapest" not in " ".join(project.results(config, "y,A,B\n10,9,8\n10,60,10\n")["verdict"])
+
+
+def test_amounts_are_not_called_counts(project):
+    last = project.results(LINEAR, "y,A,B\n" + "0,90,0\n" * 18 + "850,90,0\n1200,90,0\n")["verdict"][-1]
+    assert "predicting nothing" in last and "tweedie_deviance" in last and "counts" not in last
+
+
+def test_the_list_of_checks_holds_only_those_that_held(project):
+    project.write("b.csv", "k,b\n1,5\n2,5\n")
+    config = """
+        data: {source: {path: d.csv, totals: keep}, actual: y, key: k, missing: drop}
+        models: [a, {column: b, source: b.csv}]
+        costs: {c: {type: formula, loss: shortfall + 2 * excess}}
+    """
+    checks = project.outcome(config, "k,y,a\n1,5,-2\n2,6,7\n3,7,7\n", excerpts=True).checks
+    assert [check for check in checks if "negative" in check or "partner" in check or "total" in check] == [
+        "no scored row has more than one partner in b.csv",
+        "for every model, `shortfall + 2 * excess` (`loss` of c) must not be negative",
+    ]
+
+
+@pytest.mark.parametrize(("rate", "is_advised"), [("-1", True), ("inf", False), ("-inf", False)])
+def test_only_a_negative_rate_is_told_of_allow_negative(project, rate, is_advised):
+    message = project.refusal(DataError, LINEAR.replace("under: 5", "under: r"), f"y,A,B,r\n9,8,7,1\n9,8,7,{rate}\n")
+    assert ("allow_negative" in message) == is_advised
+
+
+def test_small_levels_that_look_alike_are_not_named_under_privacy(project):
+    rows = "y,A,B,g\n" + "9,8,7,North\n" * 3 + "9,8,7,north\n"
+    assert "look alike" in project.outcome(LINEAR + "segments: g", rows).notes[0]
+    assert project.outcome(LINEAR + "segments: g\nprivacy: {min_rows: 2}").notes == []

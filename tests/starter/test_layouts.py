@@ -5,6 +5,9 @@ import pandas as pd
 import pytest
 from sklearn.metrics import mean_pinball_loss
 
+import costeval
+from costeval.starter.write import write_starter
+
 LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 
@@ -136,3 +139,21 @@ def test_a_hub(init, tmp_path, panel, forecasts, targets):
     results = init(tmp_path / "hub").run()
     expected = wis(forecasts.query("model == 'Theta' and ds < '2026-03-28'"))
     assert (results["rank_by"], value_of(results, "wis", "Theta")) == ("wis", pytest.approx(expected))
+
+
+def test_a_hub_s_team_that_shares_too_few_rows_is_left_out_by_name(init, tmp_path, panel, forecasts):
+    late = forecasts.query("model == 'Theta' and cutoff > '2026-03-20'").assign(model="Late")
+    local = late.query("unique_id == 's0'").assign(model="Local")
+    write_hub(tmp_path / "hub", pd.concat([forecasts, late, local]), ["reference_date", "location", "target_end_date"])
+    seen = panel.rename(columns={"unique_id": "location", "ds": "date", "y": "observation"})
+    seen[["location", "date", "observation"]].to_csv(tmp_path / "hub" / "target-data" / "time-series.csv", index=False)
+    starter = init(tmp_path / "hub")
+    assert 'model_id not in ["Local"]' in starter.text and starter.run()["models"] == ["AutoETS", "Late", "Theta"]
+
+
+def test_a_pattern_s_name_is_the_model(init, tmp_path, panel):
+    for model in ("AutoETS", "Theta"):
+        (tmp_path / model).mkdir()
+        panel[["unique_id", "ds", "y"]].assign(forecast=panel[model]).to_csv(tmp_path / model / "f.csv", index=False)
+    path = write_starter(str(tmp_path / "{team}" / "f.csv"), tmp_path / "c.yaml")
+    assert costeval.evaluate(path).to_dict()["models"] == ["AutoETS", "Theta"]

@@ -45,6 +45,7 @@ def test_the_actual_is_left_open_where_the_evidence_does_not_settle_it(init, ran
     level = random.gamma(4, 25, 500)
     starter = init(pd.DataFrame({name: level + random.normal(0, 10, 500) for name in "abc"}))
     assert starter.data["actual"] is None and "[a, b, c]" in starter.text
+    assert starter.config["models"] is None and "  # - a\n  # - b\n  # - c\n" in starter.text
     with pytest.raises(costeval.ConfigError, match="actual"):
         starter.run()
 

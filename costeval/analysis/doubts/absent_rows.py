@@ -91,7 +91,7 @@ def short_window(tallied: Tallied, results: Results) -> str | None:
     # The period that ends the window is often not in yet, and a day's delay is usual too.
     if due <= step + 1 or (empty < _SHORT_BY * ((end - start).days + 1) and empty < _MANY_STEPS * step):
         return None
-    if not tallied.settings.privacy.rows:
+    if tallied.settings.privacy.is_on:  # the last day may be a single row's
         return (
             f"The scored rows stop well before the window ends on {end}, so the ranking says nothing of its last part. "
             "Check that the data are still arriving, or end `window` where they do."

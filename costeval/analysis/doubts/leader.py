@@ -36,9 +36,11 @@ def few_rows(tallied: Tallied, results: Results) -> str | None:
             without = totals - kept.losses[:, largest[:size]].sum(axis=1)
             if without[rival] < without[leader] and not tied(without[rival], without[leader]):
                 unit = "groups" if tallied.plan.sum_by else "rows"
+                # With the standard error, an exact share would give a single row's miss away.
+                held = "most" if tallied.settings.privacy.is_on else percent(min(share, 1))
                 hold, them = ("holds", "it") if size == 1 else ("hold", "them")
                 return (
-                    f"Just {size} of the {rows:,} {unit} {hold} {percent(min(share, 1))} of the variance of "
+                    f"Just {size} of the {rows:,} {unit} {hold} {held} of the variance of "
                     f"{models[leader]}'s margin over {models[rival]}, and without {them} "
                     f"{models[int(without.argmin())]} would lead. Check the costliest {unit}: leave mistakes out with "
                     "`where`, or if they are real, write `accept_doubts: [few_rows]`."
