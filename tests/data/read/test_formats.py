@@ -10,6 +10,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from odf.opendocument import OpenDocumentSpreadsheet
+from odf.table import Table, TableCell, TableRow
 
 from costeval import DataError
 
@@ -142,13 +144,12 @@ def test_a_sheet_with_two_tables(project, depth):
 
 
 def test_an_opendocument_formula_without_a_result(project):
-    from odf.opendocument import load
-    from odf.table import TableCell
-
-    FRAME.to_excel(path := project.folder / "d.ods", index=False)
-    document = load(path)
-    last = document.getElementsByType(TableCell)[-1]
-    last.parentNode.insertBefore(TableCell(formula="of:=[.B4]+6"), last)
-    last.parentNode.removeChild(last)
-    document.save(project.folder / "e.ods")
-    assert "never calculated, first on row 4" in project.refusal(DataError, config("e.ods"))
+    table = Table(name="S")
+    for texts in (["y", "A"], ["10", "12"], ["20", None]):
+        table.addElement(row := TableRow())
+        for text in texts:
+            row.addElement(TableCell(valuetype="string", stringvalue=text) if text else TableCell(formula="of:=[.A3]"))
+    document = OpenDocumentSpreadsheet()
+    document.spreadsheet.addElement(table)
+    document.save(str(project.folder / "d.ods"))
+    assert "never calculated, first on row 3" in project.refusal(DataError, config("d.ods"))
