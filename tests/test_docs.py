@@ -66,10 +66,12 @@ def test_the_python_example(tmp_path, monkeypatch):
     assert [name for name in dir(names["result"]) if name[0] != "_" and f"`{name}" not in PAGES["python.md"]] == []
 
 
-def test_a_new_cost_type_needs_one_source_file(project):
+def test_a_new_cost_type_is_a_class_and_an_entry(project):
     shutil.copytree(ROOT / "costeval", project.folder / "costeval", ignore=shutil.ignore_patterns("__pycache__"))
-    with (project.folder / "costeval/measures/costs.py").open("a", encoding="utf-8") as file:
+    with (project.folder / "costeval/measures/rated.py").open("a", encoding="utf-8") as file:
         file.write(blocks("CONTRIBUTING.md", "python")[0][1])
+    with (project.folder / "costeval/measures/costs.py").open("a", encoding="utf-8") as file:
+        file.write("from costeval.measures.rated import Saturating\nCOSTS['saturating'] = Saturating\n")
     project.config(
         "data: {source: d.csv, actual: y}\nmodels: A\ncosts: {c: {type: saturating, under: 8, over: 1}}", "y,A\n4,1\n"
     )

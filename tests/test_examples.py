@@ -13,7 +13,9 @@ import costeval
 ROOT = Path(__file__).parents[1]
 LESSONS = {
     "textbook": {"Cost": "A", "mae": "B"},
-    "insurance": {"Mispricing": "Boosted"},
+    "insurance": {"tweedie_deviance(1.5)": "Boosted"},
+    "credit": {"Credit loss": "Scorecard"},
+    "backtest": {},
     "demand": {"Stock cost": "Quantile model", "mae": "Mean model"},
     "power": {"Imbalance": "Cautious", "mae": "Boosted"},
     "hospital": {"rmsle": "Fitted on log days", "rmse": "Fitted on days"},

@@ -52,6 +52,11 @@ class Measure(Section):
         """Return the best value, if `direction` is "target"."""
         return None
 
+    @property
+    def steps(self) -> int:
+        """Return about how many times a plain loss's work it takes to price a row."""
+        return 1
+
     def losses(self, rows: Rows) -> Array:
         """Return the loss of each model on each row, as (models, rows)."""
         raise NotImplementedError

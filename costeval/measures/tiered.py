@@ -94,6 +94,10 @@ class Tiered(MissCost):
                 rising = Bound(f"must not be below the tier before it, {lower}", 0, closed=True)
                 yield Constraint(f"`above: {upper}` in `{side}`", high - low * (1 - 1e-15), rising, shown=high)
 
+    @property
+    def steps(self) -> int:
+        return 3 * max(len(self.under), len(self.over), 1)
+
     def price(self, rows: Rows) -> Array:
         def steps(tiers: list[Tier]) -> Iterator[tuple[Numbers, ...]]:
             edges = [*(rows.value(tier.above) for tier in tiers), np.inf]

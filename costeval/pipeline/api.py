@@ -2,24 +2,28 @@
 
 import copy
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date, datetime
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from costeval.analysis.outcome import Outcome
-from costeval.analysis.results.breakdown import Period, Segment
+from costeval.analysis.results.breakdown import Period
 from costeval.analysis.results.comparison import Pair, Saving
 from costeval.analysis.results.gates import GateOutcome
-from costeval.analysis.results.improvements import Improvement
+from costeval.analysis.results.improvements import FittedModel, Improvement
 from costeval.analysis.results.overall import BreakEven, Score
+from costeval.analysis.results.pricing import CalibrationBand, LiftBand
 from costeval.analysis.results.quantiles import QuantileScore
 from costeval.analysis.results.verdict import Doubt
 from costeval.config.load import load
-from costeval.errors import ConfigError
+from costeval.errors import ConfigError, DataError
 from costeval.pipeline.stages import Options, run_stages
+from costeval.report import exports
 
 
 def evaluate(
@@ -38,7 +42,8 @@ def evaluate(
     """
     loaded = load(config, with_frame=data is not None and not isinstance(data, Mapping))
     options = Options(read_day(as_of), workers, scheduler, excerpts=True, ledger="ledger" in loaded.settings.outputs)
-    return Evaluation(run_stages(loaded, options, data))
+    with_ledger = partial(run_stages, loaded, replace(options, ledger=True), data)
+    return Evaluation(run_stages(loaded, options, data), with_ledger)
 
 
 def read_day(given: date | str | None) -> date:
@@ -54,12 +59,12 @@ def read_day(given: date | str | None) -> date:
 class Evaluation:
     """The results of one config, as pandas tables. In a notebook it shows as the report."""
 
-    def __init__(self, outcome: Outcome) -> None:
-        self._outcome = outcome
+    def __init__(self, outcome: Outcome, with_ledger: Callable[[], Outcome]) -> None:
+        self._outcome, self._with_ledger = outcome, with_ledger
         self._results = outcome.results
 
-    def _table(self, records: list[Any], shape: Any, spread: list[str] | None = None) -> pd.DataFrame:
-        """`spread` names the keys of each record's `values`, which become columns."""
+    def _table(self, records: Sequence[object], shape: type, spread: list[str] | None = None) -> pd.DataFrame:
+        """Return records as a table. `spread` names the keys of each record's `values`, which become columns."""
         table = pd.DataFrame(records, columns=list(shape.__annotations__))
         if spread is None:
             return table
@@ -74,8 +79,9 @@ class Evaluation:
     @property
     def segments(self) -> pd.DataFrame:
         """A row for each segment level and model, with a column for each measure."""
-        measures = [info["name"] for info in self._results["measures"]]
-        return self._table(self._results["segments"], Segment, measures).astype({"rank": "Int64"})
+        header, *rows = exports.segments(self._results)
+        types = {"rank": "Int64"} | dict.fromkeys(header[header.index("rank") + 1 :], "float64")
+        return pd.DataFrame(rows, columns=header).astype(types)
 
     @property
     def periods(self) -> pd.DataFrame:
@@ -114,12 +120,33 @@ class Evaluation:
         """A row for each model and quantile level."""
         return self._table(self._results["quantiles"], QuantileScore)
 
-    @property
+    @cached_property
     def ledger(self) -> pd.DataFrame:
-        """Every row, with each model's error and losses. The config needs `ledger` in its `outputs`."""
-        if self._outcome.ledger is None:
-            raise ConfigError("There is no ledger, since the config does not have `ledger` in its `outputs`.")
-        return pd.read_parquet(self._outcome.ledger)
+        """Every row, with each model's error and losses. Without `ledger` in `outputs`, the data are read again."""
+        if not self._outcome.plan.settings.privacy.rows:
+            raise ConfigError("There is no ledger, since `privacy` has `rows: false`.")
+        outcome = self._outcome if self._outcome.ledger else self._with_ledger()
+        if [entry["sha256"] for entry in outcome.inputs] != [entry["sha256"] for entry in self._outcome.inputs]:
+            raise DataError(
+                "The data have changed since they were evaluated, so a ledger would not be of these results.\n"
+                "Evaluate them again, with `ledger` in `outputs`."
+            )
+        return pd.read_parquet(outcome.ledger)
+
+    @property
+    def calibration(self) -> pd.DataFrame:
+        """With `actual_to_expected`, a row for each model and band of its predictions."""
+        return self._table(self._results.get("calibration", []), CalibrationBand)
+
+    @property
+    def double_lift(self) -> pd.DataFrame:
+        """With `actual_to_expected` and a baseline, a row for each other model and band of its ratio to that."""
+        return self._table(self._results.get("double_lift", []), LiftBand)
+
+    @property
+    def fitted(self) -> pd.DataFrame:
+        """A row for each fitted model, with the formula that was fitted to all the rows."""
+        return self._table(self._results.get("fitted", []), FittedModel)
 
     @property
     def verdict(self) -> str:

@@ -22,7 +22,7 @@ from costeval.data.planning import inputs
 from costeval.data.planning.builder import PlanBuilder
 from costeval.data.planning.catalog import Catalog
 from costeval.scoring.accumulators.excerpts import AllRows, excerpts_of
-from costeval.scoring.engine import COMPILED_FROM
+from costeval.scoring.engine import is_worth_compiling
 from costeval.scoring.job import Job
 from costeval.scoring.merge import merge_tallies
 from costeval.scoring.passes.band_pass import find_bands, label_segments
@@ -67,8 +67,7 @@ def run_stages(config: Config, options: Options, frame: Any = None) -> Outcome:
 
 def prepare(plan: Plan, parts: Stream, rows: int, options: Options, workers: Workers) -> tuple[Job, Stream]:
     """Return the job, and the parts ready to be tallied, after any passes that it needs. `rows` is an estimate."""
-    is_large = rows * len(plan.models) * len(plan.settings.measures) >= COMPILED_FROM
-    compiled = is_large if options.compiled is None else options.compiled
+    compiled = is_worth_compiling(plan, rows) if options.compiled is None else options.compiled
     job = Job(plan, compiled, options.excerpts, options.ledger, options.format)
     for preliminary_pass in (limit_workpaper, label_segments, pool_small_levels, fit_models, find_bands):
         job, parts = preliminary_pass(job, parts, workers)

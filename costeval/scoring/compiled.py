@@ -18,6 +18,7 @@ import numpy as np
 from numba.extending import overload, register_jitable
 
 from costeval.arrays import Array, matrix
+from costeval.compiling import Compiled
 from costeval.measures import rows
 from costeval.measures.rows import Formula, Sides
 from costeval.scoring.engine import Engine, Target
@@ -151,10 +152,7 @@ def _compiled_loop(maker: Any, text: str) -> Any:
     versions = "".join(sorted({_version(inspect.getfile(function)) for function in used}))
     loop = maker(text)
     loop.__qualname__ = f"{maker.__name__}_{hashlib.sha256((text + versions).encode()).hexdigest()[:24]}"
-    try:
-        return numba.njit(cache=True, nogil=True, **_OPTIONS)(loop)
-    except RuntimeError:  # there is no folder to keep it in
-        return numba.njit(nogil=True, **_OPTIONS)(loop)
+    return Compiled(loop, **_OPTIONS)
 
 
 def _fill(text: str) -> Any:

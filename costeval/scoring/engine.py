@@ -1,15 +1,23 @@
 """The two loops that touch every loss. These are NumPy's; `compiled` has the same two for large inputs."""
 
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from typing import NamedTuple
 
 import numpy as np
 
 from costeval.arrays import Array, Integers
+from costeval.data.model.plan import Plan
 from costeval.measures.rows import broadcast
 
 COMPILED_FROM = 60_000_000
-"""Losses in a run (rows × models × measures) from which loading the compiled loops pays for itself."""
+"""The work (rows × models × the measures' steps) from which loading the compiled loops pays for itself."""
+
+
+def is_worth_compiling(plan: Plan, rows: int) -> bool:
+    """Return whether a job of about this many rows is quicker compiled, and Numba is there to do it."""
+    steps = sum(measure.steps for measure in plan.settings.measures.values())
+    return rows * len(plan.models) * steps >= COMPILED_FROM and find_spec("numba") is not None
 
 
 class Target(NamedTuple):

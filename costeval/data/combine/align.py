@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from costeval.arrays import whole
+from costeval.arrays import Mask, whole
 from costeval.data.combine import long_outputs, pivot
 from costeval.data.combine.buckets import Buckets, bucket_count
 from costeval.data.combine.join import Join
@@ -44,8 +44,8 @@ class Aligner:
     def stream_of(self, source: OpenSource, bulky: bool = True) -> Stream:
         """Return one source's rows, converted. `bulky` says that a worker will send them all back."""
         models = len(self.plan.entries) if source is self.catalog.main else 0
-        width = max(len(source.recipe.nodes), models, 4)
-        return Stream(partial(loads_of, source, self.plan.part_cells // width, bulky))
+        width = max(len(source.recipe.nodes), models, 4) + source.long_label_cells
+        return Stream(partial(loads_of, source, max(self.plan.part_cells // width, 1), bulky))
 
     def buckets(self, stream: Stream, key: Sequence[ColumnId], count: int, source: OpenSource) -> Buckets:
         """Return the rows, put aside in buckets by their key."""
@@ -78,7 +78,8 @@ class Aligner:
         return Join(link.source.index, tuple(zip(link.left, link.right, strict=True)), self.plan.places, link.actuals)
 
     def _right(self, link: Link, count: int) -> Buckets:
-        self.cells += self.catalog.main.estimate * (len(link.source.recipe.outputs) + 1 - len(link.right))
+        added = len(link.source.recipe.outputs) + 1 - len(link.right) + link.source.long_label_cells
+        self.cells += self.catalog.main.estimate * added
         return self.buckets(self.stream_of(link.source), link.right, count, link.source)
 
     def _join_small(self, stream: Stream, link: Link) -> Stream:
@@ -116,7 +117,7 @@ class Aligner:
             table, counts = left.read(index), RowCounts()
             if link and right:
                 keys = len(table)
-                table, codes, asked = self._join_of(link).one_to_many(table, right.read(index))
+                table, codes, asked = self._join_of(link).one_to_many(table, right.read(index), _may_pass(plan, table))
                 counts.unasked[link.source.index] = int((~asked).sum())
             else:
                 codes, firsts = group_codes([whole(table[column_id]) for column_id in plan.key])
@@ -163,8 +164,15 @@ def _cause_of_failure(link: Link, left: Buckets) -> str | None:
     return failed_join.explain(link, list(keys)).cause
 
 
+def _may_pass(plan: Bindings, table: pa.Table) -> Mask:
+    """Return the rows that `where` may keep, as far as that can be told before the other columns have been joined."""
+    if plan.where is None or not set(columns.used_by(plan.where)) <= set(table.column_names):
+        return np.ones(len(table), bool)
+    return columns.work_out(plan.where, table) != 0
+
+
 def _cells(source: OpenSource) -> int:
-    return source.estimate * (len(source.recipe.outputs) + 1)
+    return source.estimate * (len(source.recipe.outputs) + 1 + source.long_label_cells)
 
 
 def _look_up(join: Join, right: pa.Table, batch: Batch) -> Iterator[Batch]:

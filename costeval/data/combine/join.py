@@ -9,12 +9,15 @@ import pyarrow.compute as pc
 from costeval.arrays import Integers, Mask, mask, whole
 from costeval.data.model import columns
 from costeval.data.model.cell_errors import CellError, with_errors
-from costeval.data.model.column_id import ColumnId, error_column, place_column
+from costeval.data.model.column_id import MAIN_PLACE, ColumnId, error_column, place_column
 from costeval.data.model.matching import Matches
 from costeval.data.model.violations import Places
+from costeval.errors import DataError, printable
 
 _SAME_ACTUAL = 1e-6
 """Two files may hold one actual at different precisions, so it may differ by this share of its size."""
+_MOST_GROWTH, _FEW_ROWS = 8, 100_000
+"""A join makes more rows than both sides hold only if both repeat a key. Past these limits it is not carried out."""
 
 
 @dataclass(frozen=True)
@@ -65,16 +68,35 @@ class Join:
             errors = pc.coalesce(own.take(second), errors)
         return pa.table({place_column(self.source): place[second], error_column(self.source): errors})
 
-    def one_to_many(self, left: pa.Table, right: pa.Table) -> tuple[pa.Table, Integers, Mask]:
-        """Return each left row once for every partner, or once alone; the left row behind each; and the asked rows."""
+    def one_to_many(self, left: pa.Table, right: pa.Table, wanted: Mask) -> tuple[pa.Table, Integers, Mask]:
+        """Return each left row once for every partner, or once alone; the left row behind each; and the asked rows.
+
+        Left rows that are not `wanted` stand alone.
+        """
         matches = self._matches(left, right)
         sizes = np.append(np.bincount(matches.right, minlength=len(matches.firsts)), 1)
-        starts, copies = (np.cumsum(sizes) - sizes)[matches.left], sizes[matches.left]
+        keys = np.where(wanted, matches.left, -1)
+        starts, copies = (np.cumsum(sizes) - sizes)[keys], sizes[keys]
+        if copies.sum() > _MOST_GROWTH * (len(left) + len(right)) + _FEW_ROWS:
+            raise self._repeated_on_both_sides(left, right, matches, int(copies.argmax()))
         order = np.append(np.argsort(matches.right, kind="stable"), -1)
         left_rows = np.repeat(np.arange(len(left)), copies)
         step = np.arange(len(left_rows)) - (np.cumsum(copies) - copies)[left_rows]
         joined = self._beside(left.take(left_rows), self._payload(right), order[starts[left_rows] + step])
         return joined, left_rows, matches.asked
+
+    def _repeated_on_both_sides(self, left: pa.Table, right: pa.Table, matches: Matches, row: int) -> DataError:
+        key = matches.left[row]
+        here = self.places.label(left[MAIN_PLACE][row].as_py())
+        there = self.places.label(right[place_column(self.source)][int(matches.firsts[key])].as_py())
+        names = ", ".join(ours.name for ours, _ in self.keys)
+        shown = ", ".join(columns.shown(left, ours, np.array([row]))[0] for ours, _ in self.keys)
+        return DataError(
+            f"{here}: the key ({names}) must be unique, but is repeated\n"
+            f"  {printable(shown)} is on {(matches.left == key).sum():,} rows, "
+            f"and on {(matches.right == key).sum():,} of {there}\n"
+            "Add the column that tells them apart to `data.key`, or choose among them with each source's own `where`."
+        )
 
     def _beside(self, left: pa.Table, right: pa.Table, rows: Integers) -> pa.Table:
         """Return the left table with these right rows beside it, and nulls where the row is -1."""

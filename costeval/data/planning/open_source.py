@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from typing import cast
 
 import numpy as np
@@ -14,7 +14,7 @@ from costeval.config.load import Config
 from costeval.config.sources import Source
 from costeval.data.model.column_id import ColumnId, Kind
 from costeval.data.model.violations import no_rows
-from costeval.data.parse.cells import Formats
+from costeval.data.parse.cells import Formats, plain
 from costeval.data.parse.definitions import ColumnDefinitions
 from costeval.data.parse.evidence import guess_kind
 from costeval.data.parse.formats import decide_formats
@@ -28,6 +28,7 @@ from costeval.expressions.syntax import Node
 from costeval.redaction import mask_url
 
 _SAMPLE_ROWS = 2000
+_CELL_BYTES, _LONG_LABEL_BYTES = 8, 64
 NARROW_FLOATS = (pa.float16(), pa.float32())
 
 
@@ -74,6 +75,14 @@ class OpenSource:
     @property
     def estimate(self) -> int:
         return sum(reader.estimate * layout.rows_per_line for reader, layout in self.files)
+
+    @cached_property
+    def long_label_cells(self) -> int:
+        """How many cells' worth of bytes the long labels add to a row. Ask only when all the columns are known."""
+        labels = {cells.name for cells in self.recipe.cells() if cells.kind in ("text", "match")} - self.recipe.integers
+        samples = [plain(self.sample(name)) for name in labels]
+        sizes = [sample.nbytes // len(sample) for sample in samples if len(sample)]
+        return sum(size // _CELL_BYTES for size in sizes if size > _LONG_LABEL_BYTES)
 
     def request(self, name: str, kind: str, output: bool = True) -> ColumnId:
         """Ask for a column, read as this kind, and return its id. Only an output is handed to the later steps."""
