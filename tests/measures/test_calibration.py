@@ -37,6 +37,7 @@ def rows_of(band, figure):
     return FRAME[figure.between(start, end, "left")]
 
 
+@pytest.mark.filterwarnings("ignore:the string cache")
 def test_bands_agree_with_model_diagnostics():
     bands = [band for band in results(FRAME, **CONFIG)["calibration"] if band["model"] == "A"]
     codes = np.searchsorted([band["from"] for band in bands[1:]], FRAME.A, side="right")
@@ -109,6 +110,11 @@ def test_the_report_s_charts_come_from_every_row_and_change_no_result(error):
     shares = np.histogram(errors, [-np.inf, *histogram["edges"], np.inf], weights=FRAME.w / FRAME.w.sum())[0]
     assert [histogram["below"]["B"], *histogram["shares"]["B"], histogram["above"]["B"]] == pytest.approx(shares)
     assert max(shares[0], shares[-1]) <= 0.01
+
+
+def test_exact_predictions_fall_in_one_bin():
+    drawn = outcome(pd.DataFrame({"y": [1, 2], "A": [1, 2]}), {"excerpts": True})
+    assert (drawn.distributions["errors"]["edges"], drawn.distributions["errors"]["shares"]) == ([0, 1], {"A": [1]})
 
 
 LOANS = FRAME.assign(y=(FRAME.y > 1).astype(float), A=(FRAME.A / (2 + FRAME.A)).round(2))

@@ -72,6 +72,14 @@ def test_past_the_limit_each_value_is_within_its_stated_bound_in_any_order(few_c
     assert [s["value"] for s in again["scores"]] == pytest.approx([s["value"] for s in found["scores"]], rel=1e-11)
 
 
+def test_gini_with_negative_actuals_in_some_parts(few_cells):
+    random = np.random.default_rng(6)
+    frame = events(CROWDS["crowds within crowds"](random), random)
+    frame.loc[:500, "y"] -= 1
+    found = results(frame, {"part_cells": 3000}, metrics=["mae", "gini"])
+    assert value(found, "gini") == pytest.approx(sorted_gini(frame), abs=1e-4)
+
+
 @pytest.mark.parametrize(("distinct", "is_exact"), [(1 << 17, True), (300_000, False)])
 def test_the_real_limit(distinct, is_exact):
     random = np.random.default_rng(4)

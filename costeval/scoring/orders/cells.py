@@ -23,8 +23,10 @@ def keys_of(values: Array) -> Integers:
     bits = np.ascontiguousarray(values, float).view(np.int64)
     if not len(bits) or bits.min() >= 0:
         return bits
-    sign = bits >> 63
-    return ((bits & _MAGNITUDE) ^ sign) - sign
+    keys, sign = bits & _MAGNITUDE, bits >> 63
+    keys ^= sign  # these two steps negate the keys whose sign is -1
+    keys -= sign
+    return keys
 
 
 def values_of(keys: Integers) -> Array:
@@ -49,7 +51,7 @@ class Cells:
     keys: Integers
     """Each cell's keys, without the trailing bits."""
     sums: tuple[Array, ...]
-    """The first is the weight, which is above zero."""
+    """The first is the weight, which is above zero. Lines at the end that hold only zeros may be left out."""
     shift: int = 0
     """How many trailing bits have been dropped."""
 
@@ -65,12 +67,16 @@ class Cells:
     def highest(self) -> Integers:
         return self.lowest + ((1 << self.shift) - 1)
 
+    def line(self, index: int) -> Array:
+        return self.sums[index] if index < len(self.sums) else np.zeros(len(self))
+
     def beside(self, other: "Cells") -> "Cells":
         """Return the cells of both tables, in no order, as coarse as the coarser table's."""
         shift = max(self.shift, other.shift)
         keys = np.concatenate([cells.keys >> (shift - cells.shift) for cells in (self, other)])
         groups = None if self.groups is None or other.groups is None else np.concatenate([self.groups, other.groups])
-        sums = tuple(np.concatenate(pair) for pair in zip(self.sums, other.sums, strict=True))
+        lines = range(max(len(self.sums), len(other.sums)))
+        sums = tuple(np.concatenate([self.line(index), other.line(index)]) for index in lines)
         return Cells(groups, keys, sums, shift)
 
     def by_distinct_key(self) -> "Cells":

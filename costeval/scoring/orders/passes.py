@@ -23,7 +23,7 @@ from costeval.scoring.orders.cells import Cells, Limits
 from costeval.scoring.orders.search import Request, Search
 from costeval.workers import Workers
 
-MOST_CELLS_IN_A_PASS = 1 << 22
+MOST_CELLS_IN_A_PASS = 1 << 21
 
 
 class Order(NamedTuple):
@@ -74,9 +74,10 @@ class _WeightedRows:
         self._levels: dict[str, Integers] = {}
 
     @cached_property
-    def _actuals(self) -> tuple[Array, Array]:
+    def _actuals(self) -> tuple[Array, ...]:
+        """Return the weighted actuals and, if any is negative, the sizes of those that are."""
         weighted = (self.part.weight * self.part.actual)[self._kept]
-        return weighted, np.maximum(-weighted, 0)
+        return (weighted, np.maximum(-weighted, 0)) if (weighted < 0).any() else (weighted,)
 
     def cells(self, order: Order, request: Request) -> Cells:
         values = self._values(order)[self._kept]

@@ -162,7 +162,7 @@ def _sums_by(groups: Integers, line: Array, count: int) -> Array:
 
 def _as_spans(cells: Cells, parents: Spans | None) -> Spans:
     groups = np.zeros(len(cells), np.int64) if cells.groups is None else cells.groups
-    weight, actual, negative = (*cells.sums, np.zeros(len(cells)), np.zeros(len(cells)))[:3]
+    weight, actual, negative = map(cells.line, range(3))
     before = pd.Series(weight).groupby(groups).cumsum().to_numpy() - weight
     if parents is None:
         return Spans(groups, cells.lowest, cells.highest, weight, before, actual, negative)
