@@ -31,7 +31,7 @@ _DATE_FORMATS = (
         for month in ("%b", "%B")
         for year in ("%Y", "%y")
     ),
-    *("%b %d, %Y", "%B %d, %Y", "%Y %b", "%Y-%b", "%m.%Y", "%m-%Y", "%b", "%B"),
+    *("%b %d, %Y", "%B %d, %Y", "%Y %b", "%Y-%b", "%m-%Y", "%b", "%B"),
 )
 _WEEKDAYS = {name.casefold(): day for week in (names.day_name, names.day_abbr) for day, name in enumerate(week)}
 
@@ -112,10 +112,10 @@ def _leading_number(label: str) -> float:
         return np.nan
     text = found["number"].replace("−", "-")
     is_grouped = re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text)
-    number = (
-        float(text.replace(",", "" if is_grouped else "."))
-        if is_grouped or text.count(",") + text.count(".") < 2
-        else np.nan
-    )
-    number *= 1000 if found["thousands"] else 1
+    try:
+        number = float(text.replace(",", "" if is_grouped else "."))
+    except ValueError:
+        return np.nan
+    if found["thousands"]:
+        number *= 1000
     return float(np.nextafter(number, -np.inf)) if found["below"] else number

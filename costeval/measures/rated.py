@@ -41,6 +41,8 @@ def product(a: Numbers, b: Numbers) -> Numbers:
 
 
 class Rated(MissCost):
+    """A cost with one rate or charge on each side."""
+
     under: Value
     """The rate or charge when the actual is above the prediction. A free side is written 0."""
     over: Value
@@ -61,6 +63,8 @@ class Rated(MissCost):
 
 
 class _PerUnit(Rated):
+    """A cost that prices the size of the miss beyond a threshold."""
+
     threshold: BothEdges = NO_EDGES
     """The part of a miss that is free: a value, a share of the actual such as 10%, or one for each side."""
     per: Value = ONE
@@ -75,12 +79,14 @@ class _PerUnit(Rated):
         return self.edges.under.number != 0 or self.edges.over.number != 0
 
     def units_at(self, rows: Rows, rate: Numbers | Sides) -> Array:
+        """Return the rate times the miss beyond the threshold, in units of `per`."""
         scaled = rows.on_scale(self.scale)
         tolerance = scaled.tolerance if self.has_edges else 0.0
         edge = by_side(rows, self.edges.under, self.edges.over)
         return rows.apply(proportional, scaled.gap, tolerance, edge, rate, rows.value(self.per))
 
     def units(self, edge: Value) -> str:
+        """Return the same units as arithmetic."""
         miss = "miss" if edge.number == 0 else f"max(miss − {operand(edge)}, 0)"
         return miss if self.per.number == 1 else f"{miss} / {operand(self.per)}"
 
@@ -153,6 +159,8 @@ class Power(_PerUnit):
 
 
 class _Charged(Rated):
+    """A cost with a charge for each miss that passes a threshold, whatever its size."""
+
     def price(self, rows: Rows) -> Array:
         scaled = rows.on_scale(self.scale)
         edge = by_side(rows, self.edges.under, self.edges.over)
