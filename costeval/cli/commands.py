@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from costeval import tuning
-from costeval.cli.failures import Stopped, guarded, stop
+from costeval.cli.failures import STUCK, Stopped, guarded, stop
 from costeval.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -203,5 +203,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             stream.flush()
         except OSError:  # Python would try again on its way out, and exit 120
             os._exit(4)
+    if STUCK.is_set():
+        os._exit(code)
     tuning.end_command()
     sys.exit(code)

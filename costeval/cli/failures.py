@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -23,6 +24,8 @@ class Unexpected(RunError):
         super().__init__(f"{self.kind}: {error}\nPlease report this. COSTEVAL_DEBUG=1 shows where it happened.")
 
 
+STUCK = threading.Event()
+"""Set once a library has been left waiting for an answer, so that the process exits without waiting for its threads."""
 _signals: list[int] = []
 
 

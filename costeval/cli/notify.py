@@ -5,9 +5,11 @@ import re
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
+from costeval.cli.failures import STUCK
 from costeval.config.notify import Notify
 from costeval.data.read.environment import Environment
 from costeval.errors import ConfigError, printable
@@ -41,6 +43,18 @@ class _Undeliverable(Exception):
     """Its message says why, and holds no part of the URL."""
 
 
+class _Delivery(threading.Thread):
+    """One message on its way to one URL. The thread can be left behind if it hangs."""
+
+    def __init__(self, deliver: Callable[[], bool]) -> None:
+        super().__init__(daemon=True)
+        self._deliver, self.has_arrived = deliver, False
+
+    def run(self) -> None:
+        with suppress(Exception):  # a traceback could show the URL, and the caller reports the failure
+            self.has_arrived = self._deliver()
+
+
 class Notifier:
     """Sends the messages of one batch."""
 
@@ -50,24 +64,16 @@ class Notifier:
     def send(self, notify: Notify, message: Message) -> list[str]:
         """Send a message to all the URLs at once, and return a sentence for each that it did not reach."""
         problems: dict[str, str] = {}
-        threads: dict[str, threading.Thread] = {}
-        delivered: set[str] = set()
+        threads: dict[str, _Delivery] = {}
         for written in dict.fromkeys(notify.to):
             try:
                 if written in self._hung:
                     raise _Undeliverable("it did not answer earlier in this batch")
-                deliver = _delivery(written, message)
+                deliver = _sender(written, message)
             except _Undeliverable as problem:
                 problems[written] = str(problem)
-                continue
-
-            def work(written: str = written, deliver: Callable[[], bool] = deliver) -> None:
-                if deliver():
-                    delivered.add(written)
-
-            threads[written] = threading.Thread(
-                target=work, daemon=True
-            )  # so that one which hangs cannot hold the exit
+            else:
+                threads[written] = _Delivery(deliver)
         for thread in threads.values():
             thread.start()
         deadline = time.monotonic() + SECONDS_TO_DELIVER
@@ -75,8 +81,9 @@ class Notifier:
             thread.join(max(deadline - time.monotonic(), 0))
             if thread.is_alive():
                 self._hung.add(written)
+                STUCK.set()
                 problems[written] = f"it did not answer within {SECONDS_TO_DELIVER:g} seconds"
-            elif written not in delivered:
+            elif not thread.has_arrived:
                 problems[written] = "it could not be reached, or refused the message"
         return [f"The message to {_name(notify, url)} was not delivered: {why}." for url, why in problems.items()]
 
@@ -107,7 +114,7 @@ def _expanded(written: str) -> str:
     return url
 
 
-def _delivery(written: str, message: Message) -> Callable[[], bool]:
+def _sender(written: str, message: Message) -> Callable[[], bool]:
     """Return a function that sends the message to one URL, and says whether it arrived."""
     url = _expanded(written)
     try:
@@ -115,7 +122,8 @@ def _delivery(written: str, message: Message) -> Callable[[], bool]:
     except ImportError:
         raise _Undeliverable('`notify` needs Apprise. Install it with: pip install ".[notify]"') from None
     logging.getLogger("apprise").disabled = True  # its warnings quote parts of the URL
-    asset = apprise.AppriseAsset(async_mode=False, interpret_emojis=False, interpret_escapes=False)
+    # With a time limit of its own, Apprise would send on threads that Python waits for at exit.
+    asset = apprise.AppriseAsset(async_mode=False, service_timeout=0, interpret_emojis=False, interpret_escapes=False)
     services = apprise.Apprise(asset=asset)
     if not services.add(url):
         raise _Undeliverable("Apprise does not know this kind of URL, or a part of it is missing")

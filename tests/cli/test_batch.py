@@ -10,6 +10,7 @@ from costeval.cli import terminal
 from costeval.cli.failures import Unexpected
 from costeval.cli.summaries import summary_of
 from costeval.config.load import load
+from costeval.runs.store import overview
 from costeval.runs.store.run_id import RunId
 from costeval.runs.store.status import lateness_of
 
@@ -77,6 +78,14 @@ def test_only_a_real_failure_marks_a_good_project(project, run, options, is_mark
     assert [("Latest attempt failed" in page(project, name)) for name in ("", "case")] == [is_marked] * 2
 
 
+def test_a_config_that_failed_before_it_had_a_name_leaves_no_ghost(project, run):
+    (project.folder / "out").mkdir()
+    project.config(f"{CONFIG}name: motor\nsumary: total", ROWS)
+    assert run().code == 2 and "Latest attempt failed" in page(project)
+    project.config(f"{CONFIG}name: motor")
+    assert run().code == 0 and "Latest attempt failed" not in page(project)
+
+
 def test_the_pages_heal_when_a_run_is_deleted(project, run):
     project.config(CONFIG, ROWS)
     project.config(CONFIG, name="other.yaml")
@@ -91,8 +100,6 @@ def test_the_pages_heal_when_a_run_is_deleted(project, run):
 
 
 def test_the_history_is_rendered_once(project, run, monkeypatch):
-    from costeval.runs.store import overview
-
     project.config(CONFIG, ROWS)
     run()
     rendered, replace_page = [], overview._replace_page

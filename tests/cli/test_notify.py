@@ -137,6 +137,17 @@ def test_a_listener_that_hangs_is_waited_for_once_and_holds_up_no_other(project,
     assert len(listener.messages) == 2 and first["folder"] and second["folder"]
 
 
+def test_nor_does_it_keep_the_process_alive(project):
+    program = (
+        "import costeval.cli as c, costeval.cli.notify as n; n.SECONDS_TO_DELIVER = 1; c.main(['run', 'case.yaml'])"
+    )
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        project.config(f"{BASE}notify: {{to: 'json://127.0.0.1:{silent.getsockname()[1]}/?rto=600', on: always}}", ROWS)
+        environment = os.environ | {"no_proxy": "127.0.0.1"}
+        done = subprocess.run([sys.executable, "-c", program], cwd=project.folder, env=environment, timeout=120)
+    assert done.returncode == 4 and (project.folder / "reports/case/latest/results.json").exists()
+
+
 def test_a_run_that_a_scheduler_stops_is_reported(project, listener):
     project.config(f"{BASE}notify: {{to: '{listener.url}'}}", ROWS)
     program = (

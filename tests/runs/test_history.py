@@ -8,6 +8,7 @@ from datetime import date
 import pytest
 
 from costeval import ConfigError
+from costeval.report.trend import trend
 
 CONFIG = "data: {source: d.csv, actual: y}\nmodels: A\ngates: [{check: change, model: A, at_most: 10%}]\noutputs: []"
 
@@ -101,3 +102,12 @@ def test_a_batch_goes_on_and_the_index_shows_what_failed(project):
     project.write("late.csv", "y,A\n1,2\n")
     assert project.command("run", "data.yaml").returncode == 0
     assert (project.folder / "reports/index.html").read_text("utf-8").count("Latest attempt failed") == 1
+
+
+def test_the_trend_has_a_true_time_axis_with_each_date_s_last_run():
+    def headline(value, measure="mae"):
+        return {"measure": measure, "basis": "mean", "standings": [{"model": "A", "rank": 1, "value": value}]}
+
+    days = [(1, headline(9, "rmse")), (2, headline(5)), (3, headline(7)), (3, headline(6)), (30, headline(4))]
+    (line,) = trend([(date(2026, 6, day), own) for day, own in days]).lines
+    assert [(point.x - line.points[0].x, point.y) for point in line.points] == [(0, 5), (1, 6), (28, 4)]

@@ -96,6 +96,13 @@ def test_a_decision_copied_from_another_run_fails(project, run, keys):
     assert "no approval" in faults(other, keys) and faults(run, keys) == ""
 
 
+@pytest.mark.parametrize("spelling", ["{}\r\n", "\ufeff{}\n", "# Second line\n\n{}", "audit@example.org,{}\n"])
+def test_allowed_signers_as_people_save_them(project, run, keys, spelling):
+    decide(run, "Model risk", key=keys / "reviewer")
+    signers = project.write("my signers.txt", spelling.format((keys / "signers").read_text().strip()))
+    assert verify(run.folder, demands=Demands(signers=signers)).unsigned == []
+
+
 def test_what_cannot_be_signed(project, run, keys):
     with pytest.raises(ConfigError, match="cannot sign with this key"):
         decide(run, "Model risk", key=keys / "absent")

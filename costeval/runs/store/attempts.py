@@ -16,15 +16,22 @@ class Attempt(TypedDict):
 
     started: str
     as_of: str
+    config: str
+    """The path of its config file."""
     message: str
     """Why it failed, without any row's key or values. It is empty if the attempt has not finished."""
 
 
 def last_attempt(project: Project) -> Attempt | None:
     """Return the project's attempt that has failed or not finished, if it has one."""
-    with suppress(FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError):
+    with suppress(FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError, AttributeError):
         found = json.loads(_file(project).read_bytes())
-        return Attempt(started=str(found["started"]), as_of=str(found["as_of"]), message=str(found["message"]))
+        return Attempt(
+            started=str(found["started"]),
+            as_of=str(found["as_of"]),
+            config=str(found.get("config", "")),
+            message=str(found["message"]),
+        )
     return None
 
 

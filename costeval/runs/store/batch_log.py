@@ -32,8 +32,11 @@ class BatchLog:
         """Note that a config is about to be tried or, with a message, that it has failed."""
         if not self.is_wanted:
             return
-        attempt = attempts.Attempt(started=self.started, as_of=as_of.isoformat(), message=message)
+        file = os.path.realpath((config.path or "") if isinstance(config, Config) else config)
+        attempt = attempts.Attempt(started=self.started, as_of=as_of.isoformat(), config=file, message=message)
         with suppress(OSError, ConfigError):
+            if isinstance(config, Config) and config.path and config.path.stem != config.name:
+                self._forget_stand_in(Project(self.out, config.path.stem), attempt["config"])
             for project in self._projects(config):
                 with disk.lock(self.out, project.name):
                     attempts.note(project, attempt)
@@ -53,6 +56,12 @@ class BatchLog:
         elif self.is_wanted and os.path.isdir(self.out):  # noqa: PTH112
             with suppress(OSError, ConfigError):
                 overview.write_index(self.out)
+
+    def _forget_stand_in(self, project: Project, config_file: str) -> None:
+        """Drop the failure that was shown under a file's name while the config's own `name` could not be read."""
+        if (attempt := attempts.last_attempt(project)) and attempt["config"] == config_file and not project.run_ids():
+            with disk.lock(self.out, project.name):
+                attempts.clear(project, attempt["as_of"])
 
     def _projects(self, config: Config | Path) -> list[Project]:
         if isinstance(config, Config):
