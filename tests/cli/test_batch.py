@@ -159,9 +159,8 @@ BAD_ROWS = {
 @pytest.mark.parametrize("is_private", [False, True])
 @pytest.mark.parametrize("fault", BAD_ROWS)
 def test_no_row_is_kept_of_a_failure(project, run, fault, is_private):
-    project.config(CONFIG + f"privacy: {{rows: {not is_private}}}".lower(), ROWS)
-    run()
-    project.write("d.csv", BAD_ROWS[fault][0])
+    project.config(CONFIG + f"privacy: {{rows: {not is_private}}}".lower(), BAD_ROWS[fault][0])
+    (project.folder / "out").mkdir()
     ran = run()
     assert ran.code == 3 and BAD_ROWS[fault][1] in page(project)
     seen = kept(project) + (ran.stderr + str(ran.lines) if is_private else "")
