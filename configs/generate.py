@@ -141,8 +141,28 @@ def hospital(random: np.random.Generator) -> dict[str, pd.DataFrame]:
     return {"hospital": table[:kept]}
 
 
+def backtest(random: np.random.Generator) -> dict[str, pd.DataFrame]:
+    """Daily parcels at eight depots, forecast each Sunday for the week ahead from the eight weeks before."""
+    days = pd.date_range("2025-10-06", "2026-06-28")
+    pattern = np.array([1.25, 1.15, 1.05, 1.0, 1.1, 0.8, 0.65])[days.day_of_week]
+    history, forecasts = [], []
+    for depot, size in zip("ABCDEFGH", random.lognormal(5.5, 0.7, 8), strict=True):
+        level = size * np.exp(random.normal(0, 0.01, len(days)).cumsum())
+        parcels = random.poisson(level * pattern * random.lognormal(0, 0.12, len(days)))
+        history.append(pd.DataFrame({"depot": depot, "day": days, "parcels": parcels}))
+        weeks = parcels.reshape(-1, 7)
+        for week in range(12, len(weeks)):
+            known, ahead = weeks[week - 8 : week], slice(7 * week, 7 * week + 7)
+            typical = known.mean(axis=0)
+            low, middle, high = np.quantile(known / typical, [0.1, 0.5, 0.9])
+            quantiles = {"q10": low * typical, "q50": middle * typical, "q90": high * typical}
+            columns = {name: values.round().astype(int) for name, values in quantiles.items()}
+            forecasts.append(history[-1][ahead].assign(cutoff=days[7 * week - 1], **columns))
+    return {"parcels": pd.concat(history), "parcels_backtest": pd.concat(forecasts)}
+
+
 def main() -> None:
-    for seed, project in enumerate((insurance, demand, power, hospital, credit), 1):
+    for seed, project in enumerate((insurance, demand, power, hospital, credit, backtest), 1):
         for name, table in project(np.random.default_rng(seed)).items():
             table.to_csv(DATA / f"{name}.csv", index=False, lineterminator="\n")
 

@@ -15,7 +15,7 @@ LESSONS = {
     "textbook": {"Cost": "A", "mae": "B"},
     "insurance": {"tweedie_deviance(1.5)": "Boosted"},
     "credit": {"Credit loss": "Scorecard"},
-    "backtest": {},
+    "backtest": {"Staffing": "Staffing quantile", "mase": "Median"},
     "demand": {"Stock cost": "Quantile model", "mae": "Mean model"},
     "power": {"Imbalance": "Cautious", "mae": "Boosted"},
     "hospital": {"rmsle": "Fitted on log days", "rmse": "Fitted on days"},

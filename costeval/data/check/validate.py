@@ -1,14 +1,19 @@
-"""Every part goes through pandera here, whatever the environment says."""
+"""Holding a part's numbers to the built-in rules, which are the columns and checks of a pandera schema.
+
+Every rule is a range, so a part's least and greatest values can stand for it. The whole part is looked at only to list
+the rows that fail.
+"""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pandas.api.internals
 import pandera.pandas as pandera
 import pyarrow as pa
 
+from costeval.arrays import Numbers
 from costeval.data.model.column_id import ColumnId
 from costeval.data.model.pandera_context import forced
 from costeval.data.model.violations import Example, Violation, earliest, key_words
@@ -30,43 +35,50 @@ class Rule(NamedTuple):
     """Every number in `tested`, which has a line for each subject, lies within the bound."""
 
     subjects: Sequence[Subject]
-    tested: Any
+    tested: Numbers
     bound: Bound
     reason: str = ""
     advice: str = ""
-    shown: Any = None
+    shown: Numbers | None = None
+    """The number to print for a row, if it is not the one that is tested."""
 
 
 def first_broken(
     rules: Sequence[Rule], table: pa.Table, key: Sequence[ColumnId], order: tuple[int, ...]
 ) -> Violation | None:
+    """Return the first of the rules that the table's rows break, if they break any."""
     if not len(table) or not rules:
         return None
-    # Each array enters the frame once, as it lies in memory, however many rules look at it.
-    blocks = {id(rule.tested): np.atleast_2d(rule.tested) for rule in rules}
-    blocks = {name: np.broadcast_to(block, (len(block), len(table))) for name, block in blocks.items()}
-    ends = np.cumsum([len(block) for block in blocks.values()])
-    spans = {name: slice(end - len(block), end) for (name, block), end in zip(blocks.items(), ends, strict=True)}
-    placed = [(block, np.arange(spans[name].start, spans[name].stop)) for name, block in blocks.items()]
-    frame = pd.api.internals.create_dataframe_from_blocks(placed, pd.RangeIndex(len(table)), pd.RangeIndex(ends[-1]))
-    broken: list[int] = []
-
-    def within_bounds(frame: pd.DataFrame) -> bool:
-        """One check for all the rules, since each check costs pandera more than the numbers do."""
-        lines = {name: frame.iloc[:, span].to_numpy() for name, span in spans.items()}
-        extremes = {name: np.array([block.min(), block.max()]) for name, block in lines.items()}
-        broken.extend(at for at, rule in enumerate(rules) if not rule.bound.holds(extremes[id(rule.tested)]).all())
-        return not broken
-
+    blocks = {id(rule.tested): np.asarray(rule.tested) for rule in rules}  # several rules may test the same numbers
+    extremes = {name: (block.min(), block.max()) for name, block in blocks.items()}
+    # The schema has a column for each range, with the extremes of all the numbers that must lie in it.
+    by_bound: dict[Bound, list[float]] = {}
+    for rule in rules:
+        by_bound.setdefault(rule.bound, []).extend(extremes[id(rule.tested)])
+    frame = pd.DataFrame(np.array([(np.min(own), np.max(own)) for own in by_bound.values()], float).T)
     try:
         with forced():
-            pandera.DataFrameSchema(checks=pandera.Check(within_bounds, ignore_na=False)).validate(frame, inplace=True)
+            _schema(tuple(by_bound)).validate(frame, inplace=True)
     except pandera.errors.SchemaError:
-        return _violation(rules[broken[0]], blocks[id(rules[broken[0]].tested)], table, key, (*order, broken[0]))
+        broken = next(
+            at for at, rule in enumerate(rules) if not rule.bound.holds(np.array(extremes[id(rule.tested)])).all()
+        )
+        return _violation(rules[broken], table, key, (*order, broken))
     return None
 
 
-def _violation(rule: Rule, block: Any, table: pa.Table, key: Sequence[ColumnId], order: tuple[int, ...]) -> Violation:
+@lru_cache(64)
+def _schema(bounds: tuple[Bound, ...]) -> pandera.DataFrameSchema:
+    def column(bound: Bound) -> pandera.Column:
+        holds_low, holds_high = bound.holds(np.array([bound.low, bound.high])).tolist()
+        return pandera.Column(checks=pandera.Check.in_range(bound.low, bound.high, holds_low, holds_high))
+
+    return pandera.DataFrameSchema(dict(enumerate(map(column, bounds))))
+
+
+def _violation(rule: Rule, table: pa.Table, key: Sequence[ColumnId], order: tuple[int, ...]) -> Violation:
+    block = np.atleast_2d(rule.tested)
+    block = np.broadcast_to(block, (len(block), len(table)))
     line = int((~rule.bound.holds(block)).any(axis=1).argmax())
     finite = bool(np.isfinite(block[line]).all())
     bound, subject = rule.bound if finite else FINITE, rule.subjects[min(line, len(rule.subjects) - 1)]
@@ -78,10 +90,11 @@ def _violation(rule: Rule, block: Any, table: pa.Table, key: Sequence[ColumnId],
     if subject.column and finite:
         name = subject.column if subject.column.isidentifier() else f"(`{subject.column}`)"
         where = f"`where: {bound.where(name)}`"
-    advice = (
-        f"{rule.advice or 'Correct these rows'}, or leave {'these rows' if rule.advice else 'them'} out with {where}."
-    )
-    problem = f"{subject.words} {bound.words}{rule.reason}" + f", as it is {subject.role}" * (
-        subject.role not in ("", "the weight")
-    )
+    if rule.advice:
+        advice = f"{rule.advice}, or leave these rows out with {where}."
+    else:
+        advice = f"Correct these rows, or leave them out with {where}."
+    problem = f"{subject.words} {bound.words}{rule.reason}"
+    if subject.role not in ("", "the weight"):
+        problem += f", as it is {subject.role}"
     return Violation((*order, line, finite), problem, advice, int(broken.sum()), examples)
