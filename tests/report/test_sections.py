@@ -85,7 +85,7 @@ def test_levels_with_an_order_keep_it_and_are_drawn_as_a_line(levels):
     frame = frame_of(["A", "B"]).assign(g=np.resize(levels[::-1], 600))
     (view,) = describe(segments.segment_views, evaluation(["A", "B"], frame=frame))
     assert [row.level.label for row in view.tables[0].rows if not row.is_minor] == levels
-    assert [tick.label for tick in view.chart.x.ticks] == levels
+    assert [tick.label for tick in view.charts[0].x.ticks] == levels
 
 
 def test_under_wape_the_level_with_most_of_the_total_is_shown():
@@ -184,7 +184,7 @@ def test_a_private_page_holds_no_trace_of_an_extreme_row(cost):
 
 def test_a_private_page_has_no_level_or_period_of_one_row():
     frame = frame_of(["A", "B"])[:40].assign(
-        g=["Hamlet", *["Town"] * 39], t=[1234567, *range(13), *range(13), *range(13)]
+        g=["Hamlet", *["Village"] * 4, *["Town"] * 35], t=[1234567, *range(13), *range(13), *range(13)]
     )
     page = page_of(evaluation(["A", "B"], frame=frame, privacy={"rows": False}))
     assert "Town" in page and "Hamlet" not in page and "1234567" not in page

@@ -1,27 +1,22 @@
-"""Each segment's tables, and its chart if its levels have an order."""
+"""Each segment's tables."""
 
 from typing import NamedTuple
 
-from costeval.analysis.lookup import info_of
 from costeval.analysis.results import Results
 from costeval.analysis.results.breakdown import Segment, Upset
 from costeval.analysis.results.overall import MeasureInfo
 from costeval.config.settings import Settings
-from costeval.errors import printable
 from costeval.figures import brief, digits_apart, figure
-from costeval.report.charts.axes import labelled_scale
-from costeval.report.charts.descriptions import Line, LineChart, Point, Scale
+from costeval.report.charts.descriptions import LineChart
 from costeval.report.sections.levels import Level, Levels, levels_of
 from costeval.report.sections.models import MOST_UPSETS, drawn_models
-from costeval.report.sections.ranking import Cell, axis_label
+from costeval.report.sections.ranking import Cell
+from costeval.report.sections.segment_charts import segment_charts
 from costeval.report.styles import Styles
 
 MOST_CELLS = 3000
 """How many figures the segment tables hold in all, which keeps the page under a megabyte."""
 _SHOWN_LEVELS, _SHOWN_IN_SEQUENCE = 12, 36
-_FEWEST_ON_A_LINE, _MOST_ON_A_LINE = 4, 200
-_MOST_POINTS = 1200
-"""How many points the segments' charts hold in all. The first chart is drawn even if it has more."""
 
 
 class Column(NamedTuple):
@@ -34,6 +29,8 @@ class Row(NamedTuple):
     cells: list[Cell]
     is_minor: bool
     """Whether it is folded away at first."""
+    actual: float | None
+    """The level's total of the actuals, in a table of actual to expected."""
 
 
 class Table(NamedTuple):
@@ -52,7 +49,7 @@ class SegmentView(NamedTuple):
     upsets: list[Upset]
     tables: list[Table]
     """One for each measure, the ranking measure first. A single model has one table, with a column for each."""
-    chart: LineChart | None
+    charts: list[LineChart]
 
 
 def segment_views(results: Results, settings: Settings, styles: Styles) -> list[SegmentView]:
@@ -65,8 +62,8 @@ def segment_views(results: Results, settings: Settings, styles: Styles) -> list[
     if len(models) == 1:
         layouts = [[columns[0] for columns in layouts]]
     most = _most_levels(segments, len(models) * len(measures))
-    charts = _charts(results, segments, models)
-    return [_view(results, segment, layouts, most, charts.get(segment.by)) for segment in segments]
+    charts = segment_charts(results, segments, models)
+    return [_view(results, segment, layouts, most, charts.get(segment.by, [])) for segment in segments]
 
 
 def _most_levels(segments: list[Levels], cells_a_level: int) -> int:
@@ -81,7 +78,7 @@ def _most_levels(segments: list[Levels], cells_a_level: int) -> int:
 
 
 def _view(
-    results: Results, segment: Levels, layouts: list[list[Column]], most: int, chart: LineChart | None
+    results: Results, segment: Levels, layouts: list[list[Column]], most: int, charts: list[LineChart]
 ) -> SegmentView:
     by_total = sorted(segment.levels, key=lambda level: -level.total)
     kept = by_total[:most]
@@ -94,8 +91,7 @@ def _view(
     held = shown | set(kept)
     in_order = [level for level in (segment.levels if segment.sequence or shows_all else by_total) if level in held]
     tables = [
-        Table(columns, [Row(level, _cells(results, level, columns), level not in shown) for level in in_order])
-        for columns in layouts
+        Table(columns, [_row(results, level, columns, level not in shown) for level in in_order]) for columns in layouts
     ]
     return SegmentView(
         by=segment.by,
@@ -106,11 +102,11 @@ def _view(
         upset_count=len(upsets),
         upsets=upsets[:MOST_UPSETS],
         tables=tables,
-        chart=chart,
+        charts=charts,
     )
 
 
-def _cells(results: Results, level: Level, columns: list[Column]) -> list[Cell]:
+def _row(results: Results, level: Level, columns: list[Column], is_minor: bool) -> Row:
     places = [level.start + results["models"].index(column.model) for column in columns]
     records = [results["segments"][at] for at in places]
     digits = digits_apart((record["rank"], record["values"][results["rank_by"]]) for record in records)
@@ -123,44 +119,13 @@ def _cells(results: Results, level: Level, columns: list[Column]) -> list[Cell]:
         else:
             note = _actual_to_expected(record) if name == "actual_to_expected" else ""
             cells.append(Cell(figure(record["values"].get(name)), path, None, note))
-    return cells
+    ratio = records[0].get("actual_to_expected") if any(cell.note for cell in cells) else None
+    return Row(level, cells, is_minor, ratio["actual"] if ratio else None)
 
 
 def _actual_to_expected(record: Segment) -> str:
-    """Return what stands under a level's ratio: its two totals, and its interval if it has one."""
+    """Return what stands under a level's ratio: its interval if it has one, and the expected total."""
     if (ratio := record.get("actual_to_expected")) is None:
         return ""
-    totals = f"{brief(ratio['actual'], 4)} ÷ {brief(ratio['expected'], 4)}"
-    return totals if ratio["low"] is None else f"{totals}\n{figure(ratio['low'], 3)} to {figure(ratio['high'], 3)}"
-
-
-def _charts(results: Results, segments: list[Levels], models: list[str]) -> dict[str, LineChart]:
-    """Return a chart for the horizon, and for as many other segments with an order as there is room for."""
-    charts: dict[str, LineChart] = {}
-    points = 0
-    for segment in sorted(segments, key=lambda segment: (segment.by != "horizon", len(segment.sequence))):
-        fewest = 2 if segment.by == "horizon" else _FEWEST_ON_A_LINE
-        if fewest <= len(segment.sequence) <= _MOST_ON_A_LINE:
-            points += len(segment.sequence) * len(models)
-            if points <= _MOST_POINTS or not charts:
-                charts[segment.by] = _chart(results, segment, models)
-    return charts
-
-
-def _chart(results: Results, segment: Levels, models: list[str]) -> LineChart:
-    def line(model: str) -> Line:
-        offset = results["models"].index(model)
-        records = [results["segments"][level.start + offset] for level in segment.sequence]
-        points = [
-            Point(at, record["values"][results["rank_by"]], f"{printable(segment.by, 40)} {record['level']}")
-            for at, record in enumerate(records)
-        ]
-        return Line(model, points)
-
-    return LineChart(
-        title=f"{info_of(results)['label']} by {printable(segment.by, 60)}",
-        caption="The levels stand in their own order, at even steps.",
-        x=labelled_scale(segment.by, [level.label for level in segment.sequence]),
-        y=Scale(axis_label(results)),
-        lines=[line(model) for model in models],
-    )
+    expected = f"of {brief(ratio['expected'], 4)}"
+    return expected if ratio["low"] is None else f"{figure(ratio['low'], 3)} to {figure(ratio['high'], 3)}\n{expected}"

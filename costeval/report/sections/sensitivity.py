@@ -61,6 +61,8 @@ def _has_sides(results: Results, settings: Settings) -> bool:
     info, measure = info_of(results), settings.measures[results["rank_by"]]
     if prices_quantiles(measure) or needs_whole_series(measure) or has_free_side(settings, results):
         return False
+    if (isinstance(measure, Decision) and measure.cutoff is None) or any(m.point == "cost" for m in settings.models):
+        return False  # other rates would also change which rows are flagged, or which quantile is acted on
     is_likelihood = info["kind"] == "metric" and ("deviance" in info["name"] or info["name"] == "log_loss")
     return len(results["models"]) > 1 and bool(results["break_even"]) and not is_likelihood
 
@@ -94,10 +96,6 @@ def _caveats(results: Results, settings: Settings) -> list[str]:
     cost, caveats = settings.costs.get(results["rank_by"]), []
     if cost and cost.cap:
         caveats.append("The cap on underpredictions is scaled with them.")
-    if isinstance(cost, Decision) and cost.cutoff is None:
-        caveats.append("The same rows stay flagged here, whereas a run with other rates would also move the cut-off.")
-    if any(model.point == "cost" for model in settings.models):
-        caveats.append("A run with other rates would also act on other quantiles, because of `point: cost`.")
     if results.get("fitted"):
         caveats.append("A run with other rates would also fit the fitted models anew.")
     return caveats
