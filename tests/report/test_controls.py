@@ -51,7 +51,7 @@ def test_models_are_chosen_for_charts_and_segment_tables(tab, report, results):
     tab.press(*["Tab"] * 7, " ")
     assert shown() == ([ranked[0], ranked[7]], [ranked[0], ranked[7]])
     assert len(tab.texts(f"{VIEW} g")) == 2
-    assert tab.texts(".chooser summary") == ["Choose the models for charts and segment tables (2 of 12)"]
+    assert tab.texts(".chooser summary") == ["Choose the models to show (2 of 12)"]
     tab.press(*["Tab"] * 5, "Enter")
     assert shown() == (ranked, ranked)
     assert len(tab.texts(f"{VIEW} g")) == 12

@@ -111,6 +111,13 @@ def test_a_deviance_has_no_rates_to_vary_and_a_root_says_that_it_compares_square
     assert "compares mean squares, of which RMSLE is the root" in page_of(evaluation(TEN[:2], metrics="rmsle"))
 
 
+def test_there_is_no_what_if_where_other_rates_would_move_the_cutoff():
+    frame = frame_of(["A", "B"]).assign(y=np.arange(600) % 2, A=np.linspace(0, 1, 600), B=np.linspace(0.5, 0, 600))
+    decision = LINEAR | {"type": "decision"}
+    assert "Try other rates" not in page_of(evaluation(["A", "B"], frame=frame, costs={"c": decision}))
+    assert "Try other rates" in page_of(evaluation(["A", "B"], frame=frame, costs={"c": decision | {"cutoff": 0.3}}))
+
+
 def test_both_surfaces_of_a_log_measure_share_their_shades():
     plain, on_logs = rule.rule_charts(evaluation(TEN[:2], metrics="rmsle")._outcome)["rmsle"].surfaces
     assert (plain.levels, plain.band_names) == (on_logs.levels, on_logs.band_names)

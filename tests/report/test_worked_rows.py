@@ -78,6 +78,10 @@ def test_averages_over_series(metric):
     assert_checks_out(rows_of(frame, data=data, time="t", metrics=metric, average="series"))
 
 
+def test_a_deviance_of_counts_with_zeros():
+    assert_checks_out(rows_of(frame_of(["A"]).assign(y=np.arange(600) % 2), metrics="poisson_deviance"))
+
+
 def test_quantiles():
     frame = frame_of(["A", "low", "high"])
     assert_checks_out(rows_of(frame, models=[{"column": "A", "quantiles": {0.1: "low", 0.9: "high"}}], metrics="wis"))

@@ -63,6 +63,8 @@ def _from_formula(measure: Measure, row: Figures) -> str:
     line = next(
         (line.removeprefix(start) for line in measure.formula() for start in starts if line.startswith(start)), ""
     )
+    if row.actual == 0:  # a calculator refuses the logarithm of zero, which a deviance multiplies by zero
+        line = line.replace("actual × log(actual / predicted)", "0")
     values = {name: value for column, value in row.inputs.items() for name in (column, f"`{column}`")}
     values |= {"actual": row.actual, "predicted": row.predicted}
     if not any(term.keys == ("loss",) for term in measure.terms()):

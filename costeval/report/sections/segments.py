@@ -127,5 +127,5 @@ def _actual_to_expected(record: Segment) -> str:
     """Return what stands under a level's ratio: its interval if it has one, and the expected total."""
     if (ratio := record.get("actual_to_expected")) is None:
         return ""
-    expected = f"of {brief(ratio['expected'], 4)}"
+    expected = f"expected {brief(ratio['expected'], 4)}"
     return expected if ratio["low"] is None else f"{figure(ratio['low'], 3)} to {figure(ratio['high'], 3)}\n{expected}"
