@@ -11,10 +11,12 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 import costeval
-from tests.report.samples import HOSTILE, LINEAR, evaluation
+from tests.report.samples import HOSTILE, LINEAR, evaluation, frame_of
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 A4_WITHIN_MARGINS = 688
+SIXTY = [f"m{number}" for number in range(60)]
+FEW_LEVELS = {"column": "g", "bands": 5}
 LAYOUT_FAULTS = """(mayScroll) => {
   const faults = [], page = document.documentElement;
   if (page.scrollWidth > page.clientWidth) faults.push("the page is too wide");
@@ -37,10 +39,16 @@ CASES = {
     "power": lambda: costeval.evaluate(CONFIGS / "power.yaml"),
     "insurance": lambda: costeval.evaluate(CONFIGS / "insurance.yaml"),
     "hostile names, large figures": lambda: evaluation(
-        HOSTILE, 1e12, name="long", title=HOSTILE[-1] + HOSTILE[2], costs={HOSTILE[2]: LINEAR}, metrics=[]
+        HOSTILE,
+        frame=frame_of(HOSTILE, 1e12).assign(g=HOSTILE * 120),
+        title=HOSTILE[-1] + HOSTILE[2],
+        costs={HOSTILE[2]: LINEAR},
+        metrics=[],
     ),
-    "many models, small figures": lambda: evaluation([f"m{n}" for n in range(60)], 1e-6, metrics="mae"),
-    "six long names": lambda: evaluation([f"GradientBoosted{n}" for n in range(6)], 1e4, costs={"Cost": LINEAR}),
+    "many models, small figures": lambda: evaluation(SIXTY, 1e-6, metrics="mae", segments=FEW_LEVELS),
+    "six long names": lambda: evaluation(
+        [f"GradientBoosted{n}" for n in range(6)], 1e4, costs={"Cost": LINEAR}, segments=FEW_LEVELS
+    ),
 }
 
 

@@ -189,9 +189,7 @@ def test_a_private_page_holds_no_trace_of_an_extreme_row(cost):
     assert not re.search(r"PX-|987,?6|\b(line|row) \d", page(0))
 
 
-def test_a_private_page_has_no_level_or_period_of_one_row():
-    frame = frame_of(["A", "B"])[:40].assign(
-        g=["Hamlet", *["Village"] * 4, *["Town"] * 35], t=[1234567, *range(13), *range(13), *range(13)]
-    )
+def test_a_private_page_has_no_level_or_band_of_one_row():
+    frame = frame_of(["A", "B"])[:9].assign(g=["Hamlet", *["Village"] * 3, *["Town"] * 5])
     page = page_of(evaluation(["A", "B"], frame=frame, privacy={"rows": False}))
-    assert "Town" in page and "Hamlet" not in page and "1234567" not in page
+    assert "Town" in page and "Hamlet" not in page and "Actual against predicted" not in page
