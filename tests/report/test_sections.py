@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import costeval
+from costeval.figures import figure
 from costeval.report.html import environment
 from costeval.report.page import render
 from costeval.report.sections import models, periods, rule, segments
@@ -192,4 +193,6 @@ def test_a_private_page_holds_no_trace_of_an_extreme_row(cost):
 def test_a_private_page_has_no_level_or_band_of_one_row():
     frame = frame_of(["A", "B"])[:9].assign(g=["Hamlet", *["Village"] * 3, *["Town"] * 5])
     page = page_of(evaluation(["A", "B"], frame=frame, privacy={"rows": False}))
-    assert "Town" in page and "Hamlet" not in page and "Actual against predicted" not in page
+    assert "Town" in page and "Hamlet" not in page
+    readings = re.findall(r'is predicted",\[\[\d,"([\d.]+)', page)
+    assert readings and not {figure(actual, 5) for actual in frame.y} & set(readings)
