@@ -12,7 +12,7 @@ from costeval.data.parse.clocks import spaced_ranges, with_zone_names
 from costeval.data.parse.dates import to_dates
 from costeval.data.parse.numbers import as_typed
 from costeval.data.read.objects import is_mixed
-from costeval.expressions.spelling import NO_BREAK_SPACES, as_text, spell
+from costeval.expressions.spelling import as_text, spell, tidy_label
 
 _WHOLE_PART = r"^(-?(?:0|[1-9]\d*))"
 
@@ -33,11 +33,18 @@ def to_labels(column: pa.Array, repeated: bool = False) -> pa.Array:
     if (text := text_in(column)) is None:
         return _spelled(column)
     if bytes_of(text).max(initial=0) > 127:
-        text = pc.utf8_normalize(text, "NFC")
-        text = pc.replace_substring_regex(text, NO_BREAK_SPACES, " ")
+        text = _tidied(text)
     if pc.min(pc.binary_length(text)).as_py() == 0:
         text = pc.if_else(pc.equal(text, ""), None, text)
     return pc.coalesce(text, _spelled(column.flatten()[0])) if is_mixed(column) else text
+
+
+def _tidied(text: pa.Array) -> pa.Array:
+    """Return the text tidied as a config's is. Arrow's own NFC decomposes letters in some of its versions."""
+    beyond_ascii = mask(pc.invert(pc.string_is_ascii(text)))
+    coded = text.filter(beyond_ascii).dictionary_encode()
+    levels = pa.array([tidy_label(level) for level in coded.dictionary.to_pylist()], pa.string())
+    return pc.replace_with_mask(text, beyond_ascii, levels.take(coded.indices))
 
 
 def _spelled(column: pa.Array) -> pa.Array:
