@@ -165,3 +165,9 @@ def test_a_worked_out_model_and_a_metric_where_higher_is_better(project):
     config = "data: {source: d.csv, actual: y}\nmodels: [A, B, {name: Mean, value: (A + B) / 2}]\nmetrics: [mae, r2]"
     found = gate(project, "check: score, model: Mean, measure: r2, at_least: 0.8", "y,A,B\n0,0,2\n4,4,2\n", config)
     assert (found["measured"], found["passed"]) == (0.75, False)
+
+
+def test_format_1_did_not_mirror_a_limit(project):
+    rule, rows = "check: score, model: A, measure: actual_to_expected, at_most: 1.05", "w,y,A,B\n1,50,100,1\n"
+    found = gate(project, rule, rows, format=1)
+    assert found["passed"] and found.keys() == {"check", "passed", "model", "measured", "limit", "words"}
