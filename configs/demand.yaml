@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=../schemas/config.schema.json
-# Costs that differ by product, looked up in a second table. The most accurate forecast is not the cheapest.
+# Costs that differ by product, looked up in a second table. The most accurate forecast is not the cheapest, and the
+# cheapest can be made cheaper still.
 title: Bakery demand, first half of 2026
 about:
   purpose: Choose the forecast that sets each day's baking.

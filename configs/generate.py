@@ -65,7 +65,7 @@ def credit(random: np.random.Generator) -> dict[str, pd.DataFrame]:
 
 
 def demand(random: np.random.Generator) -> dict[str, pd.DataFrame]:
-    """A bakery's daily demand, with a weekly pattern and promotions."""
+    """A bakery's daily demand, with a weekly pattern and promotions. Baguettes catch on after the models are fitted."""
     products = pd.DataFrame(
         [
             ("Baguette", 2.4, 0.6, 0.1, 120),
@@ -81,7 +81,8 @@ def demand(random: np.random.Generator) -> dict[str, pd.DataFrame]:
     table["weekday"], table["promotion"] = table.day.dt.day_of_week, random.random(len(table)) < 0.08
     footfall = np.repeat(random.lognormal(0, 0.12, len(table) // len(products)), len(products))
     pattern = np.array([0.85, 0.8, 0.85, 0.9, 1.1, 1.4, 1.1])[table.weekday]
-    table["demand"] = random.poisson(table.level * pattern * footfall * (1 + 0.5 * table.promotion))
+    growth = np.where((table.day >= "2026-01-01") & (table["product"] == "Baguette"), 1.15, 1)
+    table["demand"] = random.poisson(table.level * growth * pattern * footfall * (1 + 0.5 * table.promotion))
     table["last_week"] = table.groupby("product").demand.shift(7)
     features = pd.get_dummies(table[["product", "weekday", "promotion"]].astype(str), dtype=float)
     past = table.day < "2026-01-01"

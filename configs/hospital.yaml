@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=../schemas/config.schema.json
 # RMSLE rewards getting ratios right, so the model fitted on log(days + 1) wins, although RMSE prefers the other.
+# Its predictions add up to too little, which raises a doubt.
 title: Hospital length of stay
 about:
   purpose: Choose the model that tells patients how long they can expect to stay.
