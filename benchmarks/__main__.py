@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import audit, coverage, features, fitting, forecasts, pricing, races, verdict
+from benchmarks import audit, coverage, failing, features, fitting, forecasts, pricing, races, verdict
 
 SUITES = {
     "races": races.standard,
@@ -15,6 +15,7 @@ SUITES = {
     "pricing": pricing.table,
     "verdict": verdict.table,
     "audit": audit.table,
+    "failing": failing.table,
     "coverage": coverage.table,
     "advice": fitting.advice,
 }
@@ -31,7 +32,9 @@ def main() -> None:
     for suite in options.suites or SUITES:
         print(f"\n## {suite}\n")
         for number, line in enumerate(SUITES[suite](options.only, options.scale)):
-            print(f"| {' | '.join(line)} |" + f"\n{'|---' * len(line)}|" * (number == 0), flush=True)
+            print(f"| {' | '.join(line)} |", flush=True)
+            if number == 0:
+                print(f"{'|---' * len(line)}|")
 
 
 if __name__ == "__main__":

@@ -44,7 +44,12 @@ def test_a_page_can_be_followed(project, page):
 
 
 @pytest.mark.parametrize(
-    "text", [text for page in ("config.md", "values.md", "gates.md", "measures.md") for _, text in blocks(page, "yaml")]
+    "text",
+    [
+        text
+        for page in ("config.md", "values.md", "gates.md", "measures.md", "sharing.md")
+        for _, text in blocks(page, "yaml")
+    ],
 )
 def test_a_fragment_runs(text):
     frame = pd.DataFrame({name: [9.0 - at, 20.0 - at] for at, name in enumerate(NUMBERS)}).assign(
@@ -61,7 +66,8 @@ def test_a_source_is_valid(text):
 def test_the_python_example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
-    exec(blocks("python.md", "python")[0][1], names)
+    for _, text in blocks("python.md", "python"):
+        exec(text, names)
     assert (names["folder"] / "report.html").exists()
     assert [name for name in dir(names["result"]) if name[0] != "_" and f"`{name}" not in PAGES["python.md"]] == []
 
