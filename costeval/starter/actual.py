@@ -19,16 +19,22 @@ def likeliest_readings(figures: Figures, weights: list[str]) -> list[Reading]:
     """
     columns = [name for name in figures.names if name not in weights]
     predictions = names.called_predictions(columns)
-    candidates = names.called(names.ACTUAL, set(columns) - set(names.called(names.PREDICTED, columns)))
-    candidates = [name for name in columns if name in candidates] or [
-        name for name in columns if name not in predictions
-    ]
-    candidates = [name for name in candidates or columns if np.ptp(figures[name]) > 0] or candidates
     divisors = [name for name in weights or columns if name in figures.names and name not in predictions]
     divisors = [name for name in divisors if figures[name].min() >= 0 and np.ptp(figures[name]) > 0]
-    readings = [figures.best_reading(name, divisors[:_MOST_WEIGHTS_TRIED]) for name in candidates[:_MOST_TRIED]]
-    for reading in readings:
-        reading.models = {name: scale for name, scale in reading.models.items() if name not in weights}
+
+    def readings_of(candidates: list[str]) -> list[Reading]:
+        found = [figures.best_reading(name, divisors[:_MOST_WEIGHTS_TRIED]) for name in candidates[:_MOST_TRIED]]
+        for reading in found:
+            reading.models = {name: scale for name, scale in reading.models.items() if name not in weights}
+        return found
+
+    named = [name for name in names.called(names.ACTUAL, columns) if not names.called(names.PREDICTED, [name])]
+    readings = readings_of(named)
+    # A name such as real_gdp may be a coincidence, and is if nothing predicts it.
+    if not names.called_just(names.ACTUAL, named) and not any(reading.models for reading in readings):
+        others = [name for name in columns if name not in predictions] or columns
+        unnamed = readings_of([name for name in others if np.ptp(figures[name]) > 0] or others)
+        readings = unnamed if not named or any(reading.models for reading in unnamed) else readings
 
     def keep(kept: list[Reading]) -> None:
         readings[:] = kept or readings

@@ -30,6 +30,8 @@ def guess(sample: Sample) -> Draft:
             predictions = add_long_models(draft, sample, long)
         else:
             predictions = add_wide_models(draft, sample, figures)
+            if draft.time:  # a store may go by a number
+                candidates += layout.codes_among(sample, draft.other_figures)
             draft.key = layout.find_key(sample.table.dropna(subset=predictions, how="all"), candidates, [])
     add_arrangement(draft, sample, predictions)
     return draft

@@ -20,7 +20,11 @@ def counters_in(sample: Sample) -> list[str]:
         *names.called("id|key|row|index|code", whole),
         *names.called_just(f"{names.ID}|{names.HORIZON}|{names.PERIOD}|cutoff|origin", whole),
         *names.called("horizon|step", whole),
-        *(name for name in names.called(names.ID, whole) if sample.table[name].nunique() > len(sample.table) / 2),
+        *(
+            name
+            for name in names.called(rf"{names.ID}|id\w+", whole)
+            if sample.table[name].nunique() > len(sample.table) / 2
+        ),
         *(name for name in whole if len(sample.table) >= 20 and (np.diff(sample.values(name)) == 1).all()),
     }
     return [name for name in whole if name == "column 1" or (name in found and name not in measured)]
@@ -48,6 +52,11 @@ def key_candidates(sample: Sample, counters: list[str], time: str | None, origin
     ordered += [*names.called(names.HORIZON, counters), origin, *counters, *sample.of_kind("date")]
     ordered = [*(name for name in numbered if name != origin and sample.table[name].is_unique), *ordered]
     return [name for name in dict.fromkeys(ordered) if name][:_MOST_KEY_CANDIDATES]
+
+
+def codes_among(sample: Sample, figures: list[str]) -> list[str]:
+    """Return the columns of whole numbers whose values all come again and again."""
+    return [name for name in figures if sample.is_whole(name) and sample.table[name].value_counts().min() >= 3]
 
 
 def find_key(table: pd.DataFrame, candidates: list[str], beside: list[str]) -> list[str]:

@@ -40,7 +40,8 @@ def _weights_in(table: pd.DataFrame) -> list[str]:
     others = names.called(f"{names.PREDICTED}|{names.ACTUAL}", table)
     weights = [name for name in dict.fromkeys(named) if name not in others and table[name].min() >= 0]
     weights = [name for name in weights if table[name].any()]
-    return weights if len(table.columns) - len(weights) >= 2 else []
+    rest = [name for name in table if name not in weights]
+    return weights if len(rest) >= 2 and len(names.called(names.PREDICTED, rest)) < len(rest) else []
 
 
 def add_metrics(draft: Draft, figures: Figures, reading: Reading) -> None:

@@ -99,7 +99,7 @@ class Figures:
         amounts, exposure = self[actual], self[weight]
         ranges = Ranges.of_arrays(actual=amounts, predicted=self.lines[:1])
         growth = Growth.of_arrays(actual=amounts, predicted=self.lines, weight=exposure)
-        is_rate = [bool(strength) for strength in signs.rates_against_amounts(growth, ranges)]
+        is_rate = [strength >= signs.Strength.GROWTH for strength in signs.rates_against_amounts(growth, ranges)]
         # Counts beside fractions of a year are no rates, however few the rows.
         if names.called(names.EXPOSURE, [weight]) and signs.are_counts(ranges) and exposure.max() <= _LONGEST_TERM:
             is_rate = [not grows_with(line, exposure) for line in self.lines]

@@ -51,6 +51,11 @@ def test_counts_against_rates(project):
     assert (mended["scores"][0]["model"], mended["doubts"]) == ("A", [])
 
 
+def test_a_few_rows_show_amounts_where_the_weights_are_large(project):
+    rows = "y,w,A,B\n95,1000,0.1,0.08\n230,1100,0.2,0.19\n260,900,0.3,0.33\n"
+    assert list(doubts(project.results(WEIGHTED, rows))) == ["counts_against_rates"]
+
+
 @pytest.mark.parametrize(("rival", "named"), [(RATE, True), (np.full(3000, 4.2), False)])
 def test_one_model_of_rates_among_amounts_is_named_but_a_flat_benchmark_is_not(project, rival, named):
     years = 40 * EXPOSURE
@@ -74,6 +79,7 @@ def test_log_scale(project, size, logarithm):
     [
         ("costs: {c: {type: fixed, under: 5, over: 1}}", "decision"),
         ("costs: {c: {type: threshold, threshold: 0, under: 5, over: 1}}", "decision"),
+        ("costs: {c: {type: tiered, mode: whole, under: [{above: 0, charge: 5}], over: []}}", "decision"),
         ("metrics: mae", "log_loss"),
         ("metrics: wape", "log_loss"),
         ("costs: {c: {type: threshold, threshold: 0.5, under: 5, over: 1}}", None),

@@ -113,3 +113,12 @@ def test_awkward_names_stay_names(init, policies):
         "pred_cheap": "not\u2028fit",
     }
     assert init(policies.rename(columns=names)).run()["models"][0] == names["pred_glm"]
+
+
+@pytest.mark.parametrize(("actual", "other"), [("weight", None), ("units", "real_gdp")])
+def test_a_misleading_name_gives_way_to_the_figures(init, random, actual, other):
+    level = random.gamma(4, 25, 300)
+    table = pd.DataFrame({actual: random.poisson(level), "pred_a": level, "pred_b": 1.1 * level})
+    if other:
+        table[other] = random.normal(2, 1, 300)
+    assert init(table).data["actual"] == actual

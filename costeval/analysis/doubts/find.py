@@ -27,7 +27,7 @@ def add_doubts(tallied: Tallied, results: Results) -> None:
         return
     seen = {kind: words for kind, finder in _FINDERS.items() if (words := finder(tallied, results))}
     accepted = tallied.settings.accept_doubts
-    if "counts_against_rates" in seen and "counts_against_rates" not in accepted:
+    if any(kind in seen and kind not in accepted for kind in ("counts_against_rates", "log_scale")):
         seen.pop("level", None)  # the totals differ for that reason, and scaling a model would only hide it
     results["doubts"] = [Doubt(kind=kind, words=words) for kind, words in seen.items() if kind not in accepted]
     results["accepted_doubts"] = [Doubt(kind=kind, words=words) for kind, words in seen.items() if kind in accepted]

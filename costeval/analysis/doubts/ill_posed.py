@@ -12,6 +12,7 @@ from costeval.errors import listing
 from costeval.expressions.syntax import Node
 from costeval.measures.costs import Fixed, Threshold
 from costeval.measures.measure import Measure
+from costeval.measures.tiered import Tiered
 from costeval.scoring.accumulators.evidence import Growth, Logarithms, Ranges
 from costeval.scoring.accumulators.weights import WeightSums
 
@@ -29,7 +30,8 @@ def counts_against_rates(tallied: Tallied, results: Results) -> str | None:
     weight = data.weight if tallied.plan.weight.op != "bound column" else in_expression(tallied.plan.weight.value.name)
     operand = weight if tallied.plan.weight.op == "bound column" else f"({weight})"
     seen = f"The actuals grow with the weight, {data.weight}, so they look like counts or amounts"
-    if sum(map(bool, strengths.values())) > len(strengths) / 2:
+    is_widespread = sum(strength >= Strength.PERHAPS for strength in strengths.values()) > len(strengths) / 2
+    if is_widespread and max(strengths.values()) >= Strength.GROWTH:
         rate = in_yaml(f"{in_expression(data.actual)} / {operand}")
         return (
             f"{seen}, while the predictions look like rates per unit of it. That favours a model that is too "
@@ -86,6 +88,8 @@ def probabilities(tallied: Tallied, results: Results) -> str | None:
 
 
 def _charges_every_miss_alike(measure: Measure) -> bool:
+    if isinstance(measure, Tiered):
+        return all(tier.above.number == tier.rate.number == 0 for tier in (*measure.under, *measure.over))
     return isinstance(measure, Fixed | Threshold) and measure.edges.under.number == measure.edges.over.number == 0
 
 

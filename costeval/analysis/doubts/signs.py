@@ -27,9 +27,11 @@ class Strength(IntEnum):
     """How strongly the evidence says that a model predicts rates per unit of weight, where the actuals are amounts."""
 
     NONE = 0
-    GROWTH = 1
-    """The actuals grow with the weight, and the predictions do not."""
-    GROWTH_AND_LEVEL = 2
+    PERHAPS = 1
+    """The actuals seem to grow with the weight, and the predictions do not."""
+    GROWTH = 2
+    """That is too clear to be chance."""
+    GROWTH_AND_LEVEL = 3
     """Besides, the predictions are of the wrong size as they stand, and of the right size times the weight."""
 
 
@@ -49,16 +51,25 @@ def rates_against_amounts(growth: Growth, ranges: Ranges) -> list[Strength]:
             - 2 * growth.actual_times_weighted / (growth.weighted_actual * growth.actual)
             + growth.actual_squares / growth.actual**2
         )
-        errors = seen / np.sqrt(variance)
+        error = np.sqrt(np.maximum(variance, 0))
+        events = growth.weighted_actual**2 / growth.weighted_actual_squares
         misfit, misfit_as_rates = np.abs(as_they_stand), np.abs(np.log(growth.actual / growth.weighted_predicted))
-    grows = (seen > expected / 2) & (expected > 1e-6) & (growth.rows >= _FEWEST_ROWS)
+    if not expected > 1e-6 or growth.rows < _FEWEST_ROWS:
+        return [Strength.NONE] * len(seen)
+    grows = seen > expected / 2
     # Rates per unit of a weight that varies are hardly ever all whole numbers, so less evidence will do for those.
-    is_clear = (errors > (3 if ranges.whole_actuals else 5)) & (misfit_as_rates < np.maximum(misfit, np.log(1.25)))
-    is_beyond_doubt = (errors > 8) & (misfit_as_rates < np.log(3))
-    by_level = (misfit > np.log(3)) & (misfit_as_rates < np.log(1.6))
-    by_growth = is_clear | is_beyond_doubt
+    is_clear = (seen > (3 if ranges.whole_actuals else 4.5) * error) & (
+        misfit_as_rates < np.maximum(misfit, np.log(1.25))
+    )
+    is_beyond_doubt = (seen > 8 * error) & (misfit_as_rates < np.log(3))
+    # Where the weights are far from 1, the sizes tell, and it is enough that the growth does not say otherwise.
+    by_level = (misfit > np.log(3)) & (misfit_as_rates < np.log(1.6)) & grows
+    by_level |= (misfit > np.log(8)) & (misfit_as_rates < np.log(2)) & (seen > expected - 2 * error)
+    # A few large claims can show anything.
+    by_level &= misfit > 3 / np.sqrt(events)
+    by_growth = grows & (is_clear | is_beyond_doubt) & (events >= (10 if ranges.whole_actuals else 30))
     by_both = by_level | (by_growth & (misfit > misfit_as_rates + np.log(1.25)))
-    strengths = np.select([grows & by_both, grows & by_growth], [Strength.GROWTH_AND_LEVEL, Strength.GROWTH])
+    strengths = np.select([by_both, by_growth, grows], [Strength.GROWTH_AND_LEVEL, Strength.GROWTH, Strength.PERHAPS])
     return [Strength(strength) for strength in strengths]
 
 
