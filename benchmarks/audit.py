@@ -6,12 +6,14 @@ from benchmarks.timing import Command, Desk, Table, chosen, costeval, desk, in_t
 
 
 def _batch(here: Desk, scale: float) -> list[Command]:
+    """Return a run of 200 small configs, and a run of one."""
     job = standard_job(plain(1000, "csv")) | {"outputs": "csv"}
     configs = [here.config(job, f"project-{number}") for number in range(200)]
     return [costeval("run", *configs, "--out", here.out), costeval("run", configs[0], "--out", here.folder / "alone")]
 
 
 def _history(here: Desk, scale: float) -> list[Command]:
+    """Return a run of a project that has 1,000 runs already, and a run of a new project."""
     job = standard_job(plain(1000, "csv")) | {"outputs": "csv"}
     for number in range(1000):
         library.evaluate(job | {"name": "old", "title": str(number)}).write(here.out)
@@ -19,11 +21,13 @@ def _history(here: Desk, scale: float) -> list[Command]:
 
 
 def _report(here: Desk, scale: float) -> list[Command]:
+    """Return a large run that writes the report, and the same run without it."""
     job = standard_job(plain(int(10e6 * scale), models=10), 10)
     return [here.run(job | {"outputs": "html"}), here.run(job, "bare")]
 
 
 def table(only: str, scale: float) -> Table:
+    """Yield the time that each job takes with its extra work, and without."""
     cases = {
         "200 small configs without HTML, against one": _batch,
         "a run after 1,000 others, against a new project's": _history,

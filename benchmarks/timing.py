@@ -10,11 +10,11 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 Item = TypeVar("Item")
 Table = Iterator[list[str]]
-"""The headings, then the lines."""
+"""A benchmark's results: the headings, and then a line for each case."""
 Command = Sequence[str | Path]
 
 # A child's peak memory starts from its parent's size, so a small process stands between.
@@ -35,6 +35,8 @@ print(time.perf_counter() - started)
 
 
 class Timing(NamedTuple):
+    """A process's wall time, its peak memory and what it printed."""
+
     seconds: float
     megabytes: float
     output: str
@@ -44,10 +46,12 @@ class Timing(NamedTuple):
 
 
 def chosen(cases: Mapping[str, Item], only: str) -> Iterator[tuple[str, Item]]:
+    """Return the cases whose names match the pattern `only`."""
     return ((name, case) for name, case in cases.items() if re.search(only, name))
 
 
 def timed(command: Command) -> Timing:
+    """Run a command once and return its timing. If it fails, stop the benchmark."""
     started = time.perf_counter()
     done = subprocess.run([sys.executable, "-S", "-c", _WRAPPER, *command], capture_output=True, text=True)
     seconds = time.perf_counter() - started
@@ -58,15 +62,16 @@ def timed(command: Command) -> Timing:
 
 
 def in_turn(*commands: Command, rounds: int = 3) -> list[Timing]:
-    """Each command's median time and highest peak. They take turns, so that a slow spell hits them all."""
+    """Return each command's median time and highest peak. They take turns, so that a slow spell hits them all."""
     laps = [[timed(command) for command in commands] for _ in range(rounds)]
     return [
-        Timing(statistics.median(t.seconds for t in own), max(t.megabytes for t in own), own[-1].output)
-        for own in zip(*laps, strict=True)
+        Timing(statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs), runs[-1].output)
+        for runs in zip(*laps, strict=True)
     ]
 
 
 def costeval(*arguments: str | Path) -> Command:
+    """Return the command that runs costeval with these arguments."""
     return [sys.executable, "-m", "costeval", *arguments]
 
 
@@ -79,19 +84,23 @@ class Desk(NamedTuple):
     def out(self) -> Path:
         return self.folder / "out"
 
-    def config(self, settings: dict[str, Any], name: str = "job") -> Path:
-        (path := self.folder / f"{name}.yaml").write_text(json.dumps(settings))
+    def config(self, settings: Mapping[str, object], name: str = "job") -> Path:
+        """Write the settings to a config, and return its path."""
+        path = self.folder / f"{name}.yaml"
+        path.write_text(json.dumps(settings))
         return path
 
-    def run(self, settings: dict[str, Any], name: str = "job") -> Command:
+    def run(self, settings: Mapping[str, object], name: str = "job") -> Command:
+        """Write the settings to a config, and return the command that runs it."""
         return costeval("run", self.config(settings, name), "--out", self.out, "--json")
 
-    def through_python(self, settings: dict[str, Any]) -> float:
-        """The second call in one process, which has no start-up in it."""
+    def through_python(self, settings: Mapping[str, object]) -> float:
+        """Return the seconds that a second `evaluate` takes in one process, which leaves the start-up out."""
         return float(timed([sys.executable, "-c", _API, self.config(settings), self.out]).output)
 
 
 @contextmanager
 def desk() -> Iterator[Desk]:
+    """Give a temporary folder for configs and their runs, and remove it afterwards."""
     with tempfile.TemporaryDirectory() as folder:
         yield Desk(Path(folder))

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 
 from costeval.redaction import redact
 
+_EMOJI_JOINER = "\u200d"
+
 
 class CostevalError(Exception):
-    """A problem line, then what to do about it. The message never holds a password."""
+    """A run has stopped. The message says why, then what to do about it, and never holds a password."""
 
     exit_code = 4
 
@@ -32,21 +34,24 @@ class RunError(CostevalError):
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """' Did you mean "x"?' when a known name is near, else nothing."""
+    """Return ' Did you mean "x"?' if a known name is near to this one, and otherwise empty text."""
     folded = {option.casefold(): option for option in known}
     near = difflib.get_close_matches(name.casefold()[:200], folded, n=1)
     return f' Did you mean "{folded[near[0]]}"?' if near else ""
 
 
 def listing(names: Iterable[object], most: int = 12, last: str = "and") -> str:
-    """'a, b and c', cut short after `most`."""
+    """Return the names as "a, b and c". Those after the first `most` are only counted."""
     items = [str(name) for name in names]
     if len(items) > most:
         items = [*items[:most], f"{len(items) - most:,} more"]
-    return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+    if len(items) <= 1:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} {last} {items[-1]}"
 
 
 def printable(text: str, most: int | None = None) -> str:
-    """A user's text on one line, with nothing in it that a terminal would obey."""
-    text = text if most is None or len(text) <= most else text[: most - 1] + "…"
-    return "".join(char if char.isprintable() or char == "\u200d" else repr(char)[1:-1] for char in text)
+    """Return a user's text on one line of up to `most` characters, with nothing in it that a terminal would obey."""
+    if most is not None and len(text) > most:
+        text = text[: most - 1] + "…"
+    return "".join(char if char.isprintable() or char == _EMOJI_JOINER else repr(char)[1:-1] for char in text)

@@ -39,6 +39,7 @@ STEPS = (
 
 
 def analyse(tallied: Tallied) -> Results:
+    """Return all that goes into results.json."""
     results = cast(Results, {})
     for step in STEPS:
         step(tallied, results)

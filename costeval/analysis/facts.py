@@ -1,6 +1,7 @@
 """The facts about a run that need no arithmetic: its settings, and what became of its rows."""
 
 import math
+from datetime import date
 
 import numpy as np
 
@@ -14,19 +15,20 @@ from costeval.scoring.accumulators.weights import WeightSums
 
 
 def add_facts(tallied: Tallied, results: Results) -> None:
-    plan, settings, counts, weight = tallied.plan, tallied.settings, tallied.counts, tallied.sums[WeightSums].total
+    """Add the settings that shape the results, and the counts and weights of the rows."""
+    plan, settings, counts = tallied.plan, tallied.settings, tallied.counts
+    weight = tallied.sums[WeightSums].total
     if not 0 < weight < math.inf:
         total = "zero, so there is nothing to average over" if weight == 0 else "more than a number can hold"
         raise DataError(
             f"{plan.labels[0]}: the weight `{settings.data.weight}` of the rows to be scored adds up to {total}."
         )
-    days = [day.isoformat() if day else None for day in plan.window or ()]
     results["format"] = tallied.job.format
     results["error"] = settings.error
     results["rank_by"] = settings.ranked_by
     results["summary"] = settings.summary
     results["baseline"] = settings.baseline
-    results["window"] = {"from": days[0], "to": days[1]} if days else None
+    results["window"] = {"from": _iso(plan.window.first), "to": _iso(plan.window.last)} if plan.window else None
     results["models"] = plan.model_names
     results["measures"] = measure_infos(settings)
     results["rows"] = RowTotals(
@@ -37,9 +39,13 @@ def add_facts(tallied: Tallied, results: Results) -> None:
     results["weight"] = weight
     results["data"] = _data_facts(tallied)
     if results["format"] > 1:
-        found = tallied.sums.get(FallbackSums) or FallbackSums(np.empty(0), np.empty(0))
-        results["data"]["fallbacks"] = dict(zip(plan.stand_ins, map(int, found.rows), strict=True))
-        results["data"]["fallback_totals"] = dict(zip(plan.stand_ins, found.totals.tolist(), strict=True))
+        fallbacks = tallied.sums.get(FallbackSums) or FallbackSums(np.empty(0), np.empty(0))
+        results["data"]["fallbacks"] = dict(zip(plan.stand_ins, map(int, fallbacks.rows), strict=True))
+        results["data"]["fallback_totals"] = dict(zip(plan.stand_ins, fallbacks.totals.tolist(), strict=True))
+
+
+def _iso(day: date | None) -> str | None:
+    return day.isoformat() if day else None
 
 
 def _data_facts(tallied: Tallied) -> DataFacts:

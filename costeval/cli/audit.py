@@ -5,7 +5,7 @@ from costeval.figures import figure, percent
 from costeval.pipeline.verify import Verification
 from costeval.report.record import move_digits
 from costeval.runs.diff.attribution import CAUSES
-from costeval.runs.diff.explain import Diff
+from costeval.runs.diff.explain import Diff, causes_of
 
 
 def show_verification(path: str, found: Verification) -> int:
@@ -53,7 +53,7 @@ def show_diff(found: Diff) -> None:
         [
             own["model"],
             figure(own["total_before"], 6),
-            *(_signed(figure(own[c])) for c in CAUSES),
+            *(_signed(figure(cause)) for cause in causes_of(own)),
             figure(own["total"], 6),
         ]
         for own in found["attribution"]

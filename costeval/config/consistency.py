@@ -12,13 +12,16 @@ from costeval.config.output_rules import output_problems
 from costeval.config.settings import Settings
 from costeval.errors import listing, suggest
 from costeval.measures.bounds import FINITE, POSITIVE
+from costeval.measures.measure import Term
 
 
 def problems(settings: Settings) -> Problems:
+    """Yield each way in which the keys contradict each other, with the keys at which to report it."""
     for check in (
         model_problems,
-        _measures,
-        _rows,
+        _measure_problems,
+        _name_problems,
+        _row_problems,
         fit_problems,
         backtest_problems,
         quantile_problems,
@@ -31,29 +34,33 @@ def problems(settings: Settings) -> Problems:
 
 
 def is_folder_name(name: str) -> bool:
-    plain = name.isprintable() and not re.search(r'^\.|[. ]$|[/\\:*?"<>|]', name)
-    return plain and 0 < len(name.encode(errors="replace")) <= 200 and name.lower() != "index.html"
+    """Return whether a project's output folder can have this name on every system, beside the index page."""
+    is_plain = name.isprintable() and not re.search(r'^\.|[. ]$|[/\\:*?"<>|]', name)
+    return is_plain and 0 < len(name.encode(errors="replace")) <= 200 and name.lower() != "index.html"
 
 
 def unknown_models(settings: Settings, names: Sequence[str]) -> Problems:
-    mentions: list[tuple[Keys, str | None]] = [(("baseline",), settings.baseline)]
-    mentions += [(("gates", index, "model"), getattr(gate, "model", None)) for index, gate in enumerate(settings.gates)]
-    for keys, name in [*mentions, *model_mentions(settings)]:
+    """Yield a problem for each mention of a model that is not among these."""
+    mentions = [(("baseline",), settings.baseline), *_gate_mentions(settings, "model"), *model_mentions(settings)]
+    for keys, name in mentions:
         if name is not None and name not in names:
             yield keys, _not_one_of(name, "models", names)
+
+
+def _gate_mentions(settings: Settings, key: str) -> list[tuple[Keys, str | None]]:
+    """Return what each gate names under this key, if anything, with the keys that lead there."""
+    return [(("gates", index, key), getattr(gate, key, None)) for index, gate in enumerate(settings.gates)]
 
 
 def _not_one_of(name: str, what: str, known: Sequence[str]) -> str:
     return f'is "{name}", which is not one of the {what} ({listing(known)}).{suggest(name, known)}'
 
 
-def _measures(settings: Settings) -> Problems:
+def _measure_problems(settings: Settings) -> Problems:
     measures = settings.measures
     for name in settings.costs.keys() & settings.metrics:
         yield ("costs", name), "has the name of a metric in use. Rename the cost."
-    mentions: list[tuple[Keys, str | None]] = [(("rank_by",), settings.rank_by)]
-    mentions += [(("gates", i, "measure"), getattr(gate, "measure", None)) for i, gate in enumerate(settings.gates)]
-    for keys, mention in mentions:
+    for keys, mention in [(("rank_by",), settings.rank_by), *_gate_mentions(settings, "measure")]:
         if mention is not None and mention not in measures:
             yield keys, _not_one_of(mention, "costs or metrics in use", list(measures))
     if not settings.ranked_by:
@@ -65,19 +72,25 @@ def _measures(settings: Settings) -> Problems:
         if measure.needs_actual and settings.data.actual is None:
             yield here, f"({name}) needs the actual values, and `data.actual` is not given."
         for term in measure.terms():
-            if term.value.share is not None and not term.is_edge:
-                yield (*here, *term.keys), f"is {term.value}, but only `threshold` and `above` take a percentage."
-            number = term.value.number if term.value.share is None else term.value.share
-            if number is not None and not term.bound.holds(number):
-                yield (
-                    (*here, *term.keys),
-                    f"{(term.bound if FINITE.holds(number) else FINITE).words}, but is {term.value}.",
-                )
+            yield from _term_problems(term, (*here, *term.keys))
 
 
-def _rows(settings: Settings) -> Problems:
+def _term_problems(term: Term, keys: Keys) -> Problems:
+    """Yield what is wrong with a constant in a cost. A column or an expression is checked row by row instead."""
+    if term.value.share is not None and not term.is_edge:
+        yield keys, f"is {term.value}, but only `threshold` and `above` take a percentage."
+    number = term.value.number if term.value.share is None else term.value.share
+    if number is not None and not term.bound.holds(number):
+        broken = term.bound if FINITE.holds(number) else FINITE
+        yield keys, f"{broken.words}, but is {term.value}."
+
+
+def _name_problems(settings: Settings) -> Problems:
     if settings.name is not None and not is_folder_name(settings.name):
         yield ("name",), "must be usable as a folder's name: no / \\ : * ? \" < > |, and no dot at either end."
+
+
+def _row_problems(settings: Settings) -> Problems:
     if settings.independent and (settings.time or settings.cluster):
         other = "time" if settings.time else "cluster"
         yield ("independent",), f"says that no rows move together, and `{other}` that some do. Keep one."

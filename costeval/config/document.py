@@ -6,11 +6,11 @@ Scalars stay text, so that `NO` and `010` are what they look like; each field re
 import os
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from numbers import Number
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar, cast
 
 import yaml
 
@@ -20,9 +20,25 @@ MOST_BYTES = 1_000_000
 MOST_DEPTH = 32
 MOST_NODES = 100_000
 _NULLS = ("~", "null", "Null", "NULL")
+_MERGE_KEY = "<<"
+_TEXT_TAG = "tag:yaml.org,2002:str"
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_SYNTAX_HINTS = {
+    "```": "Remove the ``` lines of the code fence.",
+    "\t": "Indent with spaces, not tabs.",
+    "\u00a0": "Replace the no-break space with an ordinary one.",
+    ": `": "Put quotes round a value that starts with a backtick.",
+    "${": "Inside [ ] or { }, put quotes round a value that holds ${NAME}.",
+    ": *": "Put quotes round a value that starts with *.",
+}
+"""The advice for a syntax error, by the text that is found near it."""
 
 Keys = tuple[str | int, ...]
+"""The way from the top of a config to one of its values: the keys of mappings, and the indexes of lists."""
+Tree = dict[str, Any]
+"""A config as it was written: mappings, lists and text, to any depth."""
+Key = TypeVar("Key", bound=str)
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -31,19 +47,24 @@ class Spot:
 
     file: str
     folder: Path
-    """What its relative paths start from."""
+    """The folder that its relative paths start from."""
     line: int | None = None
 
     def error(self, problem: str, keys: Iterable[str | int] = ()) -> ConfigError:
+        """Return an error such as "job.yaml, line 3: `models[0].column` has no value"."""
+        where = f"{self.file}, line {self.line}" if self.line else self.file
         path = "".join(f"[{key}]" if isinstance(key, int) else f".{printable(key, 80)}" for key in keys).lstrip(".")
-        line = f", line {self.line}" if self.line else ""
-        return ConfigError(f"{self.file}{line}: {f'`{path}` ' if path else ''}{problem}")
+        if not path:
+            return ConfigError(f"{where}: {problem}")
+        return ConfigError(f"{where}: `{path}` {problem}")
 
 
 class Text(str):
+    """A key or a scalar of a config, which knows where it was written."""
+
     spot: Spot
     bare: bool
-    """Written without quotes."""
+    """Whether it was written without quotes."""
 
     @classmethod
     def at(cls, text: str, spot: Spot, bare: bool = False) -> "Text":
@@ -52,7 +73,78 @@ class Text(str):
         return made
 
 
-def read_file(path: Path, label: str) -> tuple[Any, bytes]:
+def check_limits(spot: Spot, depth: int, nodes: int) -> None:
+    """Refuse a config that has grown too deep or too large."""
+    if depth > MOST_DEPTH:
+        raise spot.error(f"is nested more than {MOST_DEPTH} levels deep, the limit for a config.")
+    if nodes > MOST_NODES:
+        raise spot.error(f"has more than {MOST_NODES:,} nodes with its aliases expanded, the limit for a config.")
+
+
+def from_python(given: Mapping[str, object], spot: Spot) -> Tree:
+    """Return a dict from a program as if it had been typed, with all its scalars as text."""
+    nodes = 0
+
+    def convert(value: object, depth: int) -> object:
+        nonlocal nodes
+        nodes += 1
+        check_limits(spot, depth, nodes)
+        if isinstance(value, Mapping):
+            return {Text.at(str(key), spot): convert(item, depth + 1) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [convert(item, depth + 1) for item in value]
+        if value is None:
+            return None
+        if isinstance(value, bool):
+            return Text.at(str(value).lower(), spot)
+        if isinstance(value, str | os.PathLike | Number | date):
+            return Text.at(str(value), spot)
+        raise spot.error(
+            f"holds a {type(value).__name__}. Use text, numbers, lists and dicts; a DataFrame goes in `data=`."
+        )
+
+    return cast(Tree, convert(given, 0))
+
+
+def merge(base: Mapping[Key, object], top: Mapping[Key, object]) -> dict[Key, object]:
+    """Return `top` laid over `base`. Mappings merge, key by key, and anything else is replaced."""
+    top_keys = {key: key for key in top}  # a key of `top` equals that of `base`, but has the later spot
+    merged = {top_keys.get(key, key): value for key, value in base.items()}
+    for key, value in top.items():
+        below = base.get(key)
+        merged[key] = merge(below, value) if isinstance(below, dict) and isinstance(value, dict) else value
+    return merged
+
+
+def without_nulls(tree: Value) -> Value:
+    """Return the tree without the keys whose value is null, at any depth."""
+    if isinstance(tree, dict):
+        return cast(Value, {key: without_nulls(value) for key, value in tree.items() if value is not None})
+    if isinstance(tree, list):
+        return cast(Value, [without_nulls(item) for item in tree])
+    return tree
+
+
+def locate(tree: object, keys: Iterable[str | int], fallback: Spot) -> tuple[Spot, Keys]:
+    """Return the spot of the last of these keys that was really written, and the keys that lead to it."""
+    spot = fallback
+    found: list[str | int] = []
+    for key in keys:
+        if isinstance(tree, dict) and key in tree:
+            spot = next(written for written in tree if written == key).spot
+            tree = tree[key]
+        elif isinstance(tree, list) and isinstance(key, int) and key < len(tree):
+            tree = tree[key]
+            first_text = next(iter(tree), None) if isinstance(tree, dict) else tree
+            spot = getattr(first_text, "spot", spot)
+        else:
+            continue
+        found.append(key)
+    return spot, tuple(found)
+
+
+def read_file(path: Path, label: str) -> tuple[object, bytes]:
+    """Return a YAML file's tree, and the bytes that it was made from. Errors call the file by its label."""
     spot = Spot(label, path.absolute().parent)
     try:
         with path.open("rb") as file:
@@ -64,9 +156,10 @@ def read_file(path: Path, label: str) -> tuple[Any, bytes]:
     return parse(content, spot), content
 
 
-def parse(content: bytes | str, spot: Spot) -> Any:
+def parse(content: bytes | str, spot: Spot) -> object:
+    """Return the mapping, list or text that some YAML holds, or None if it is empty."""
     try:
-        return _Builder(spot).build(yaml.parse(content, _Loader))
+        return _TreeBuilder(yaml.parse(content, _Loader), spot).document()
     except yaml.reader.ReaderError as error:
         raise spot.error(f"is not UTF-8 text ({error.reason}). Save it with the UTF-8 encoding.") from None
     except UnicodeError:
@@ -74,172 +167,125 @@ def parse(content: bytes | str, spot: Spot) -> Any:
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(error.problem):  # libyaml looks ahead, and has a limit of its own
             check_limits(spot, MOST_DEPTH + 1, 0)
-        mark = error.problem_mark or error.context_mark
-        number = mark.line if mark else 0
-        lines = (content.decode(errors="replace") if isinstance(content, bytes) else content).splitlines()
-        opened = error.context_mark.line if error.context_mark else number
-        context = f" {error.context} from line {opened + 1}" if error.context and opened != number else ""
-        hint = _syntax_hint("\n".join(lines[max(min(opened, number - 1), 0) : number + 1]))
-        raise Spot(spot.file, spot.folder, number + 1).error(
-            f"is not valid YAML: {error.problem}{context}.{hint}"
-        ) from None
+        text = content.decode(errors="replace") if isinstance(content, bytes) else content
+        raise _syntax_error(error, text, spot) from None
 
 
-def _syntax_hint(nearby: str) -> str:
-    for sign, hint in (
-        ("```", "Remove the ``` lines of the code fence."),
-        ("\t", "Indent with spaces, not tabs."),
-        ("\u00a0", "Replace the no-break space with an ordinary one."),
-        (": `", "Put quotes round a value that starts with a backtick."),
-        ("${", "Inside [ ] or { }, put quotes round a value that holds ${NAME}."),
-        (": *", "Put quotes round a value that starts with *."),
-    ):
-        if sign in nearby:
-            return f" {hint}"
-    return ""
+def _syntax_error(error: yaml.MarkedYAMLError, text: str, spot: Spot) -> ConfigError:
+    """Return the parser's error with its line and, if the text nearby shows a common slip, a hint."""
+    mark = error.problem_mark or error.context_mark
+    line = mark.line if mark else 0  # the parser counts lines from 0
+    opening_line = error.context_mark.line if error.context_mark else line
+    problem = f"is not valid YAML: {error.problem}"
+    if error.context and opening_line != line:
+        problem += f" {error.context} from line {opening_line + 1}"
+    first_nearby = max(min(opening_line, line - 1), 0)
+    nearby = "\n".join(text.splitlines()[first_nearby : line + 1])
+    hint = next((f" {hint}" for sign, hint in _SYNTAX_HINTS.items() if sign in nearby), "")
+    return replace(spot, line=line + 1).error(f"{problem}.{hint}")
 
 
-class _Builder:
+class _Built(NamedTuple):
+    """A value, with its size once its aliases are expanded."""
+
+    value: object
+    levels: int
+    nodes: int
+
+
+class _TreeBuilder:
     """Builds from the parser's events, so that a limit is met before the work that it guards against is done."""
 
-    def __init__(self, spot: Spot) -> None:
-        self.spot = spot
+    def __init__(self, events: Iterable[yaml.Event], spot: Spot) -> None:
+        self.events, self.spot = iter(events), spot
         self.nodes = 0
-        self.anchors: dict[str, tuple[Any, int, int]] = {}
+        self.anchors: dict[str | None, _Built] = {}
 
-    def build(self, events: Iterable[Any]) -> Any:
-        self.events = iter(events)
-        documents = []
+    def document(self) -> object:
+        """Return the one document that is not empty, or None if there is none."""
+        found = None
         for event in self.events:
-            if isinstance(event, yaml.NodeEvent):
-                if (document := self._node(event, 1)[0]) != "":
-                    documents.append(document)
-                if len(documents) > 1:
-                    raise self._at(event).error("starts a second YAML document; a file holds one.")
-        return documents[0] if documents else None
+            if isinstance(event, yaml.NodeEvent) and (value := self._node(event, 1).value) != "":
+                if found is not None:
+                    raise self._spot_of(event).error("starts a second YAML document; a file holds one.")
+                found = value
+        return found
 
-    def _at(self, event: Any) -> Spot:
-        return Spot(self.spot.file, self.spot.folder, event.start_mark.line + 1 if self.spot.file != "--set" else None)
+    def _spot_of(self, event: yaml.Event) -> Spot:
+        if event.start_mark is None or self.spot.file == "--set":
+            return replace(self.spot, line=None)
+        return replace(self.spot, line=event.start_mark.line + 1)
 
-    def _node(self, event: Any, depth: int) -> tuple[Any, int]:
-        """A value, and how many levels it has."""
-        spot, before = self._at(event), self.nodes
+    def _node(self, event: yaml.Event, depth: int) -> _Built:
+        """Return the value that starts with this event, and take the rest of its events."""
+        spot, nodes_before = self._spot_of(event), self.nodes
         if isinstance(event, yaml.AliasEvent):
-            if event.anchor not in self.anchors:
-                raise spot.error(f"*{event.anchor} names no earlier anchor. Put quotes round text that starts with *.")
-            value, size, levels = self.anchors[str(event.anchor)]
-            self.nodes += size
-            check_limits(spot, depth + levels - 1, self.nodes)
-            return value, levels
+            return self._alias(event.anchor, spot, depth)
+        assert isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent)
         self.nodes += 1
-        check_limits(spot, depth - isinstance(event, yaml.ScalarEvent), self.nodes)
-        if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
+        check_limits(spot, depth - 1 if isinstance(event, yaml.ScalarEvent) else depth, self.nodes)
+        if event.tag not in (None, "!", _TEXT_TAG):
             raise spot.error(f"has the tag {event.tag}, and tags are not allowed.")
         if isinstance(event, yaml.ScalarEvent):
-            value, levels = Text.at(event.value, spot, bare=not event.style and not event.tag), 0
+            built = _Built(Text.at(event.value, spot, bare=not event.style and not event.tag), levels=0, nodes=1)
         else:
-            value, levels = [], 1
+            items = []
             while not isinstance(inner := next(self.events), yaml.CollectionEndEvent):
-                item, below = self._node(inner, depth + 1)
-                value.append(item)
-                levels = max(levels, below + 1)
-            if isinstance(event, yaml.MappingStartEvent):
-                value = _mapping(value, spot)
+                items.append(self._node(inner, depth + 1))
+            values = [item.value for item in items]
+            built = _Built(
+                _mapping(values, spot) if isinstance(event, yaml.MappingStartEvent) else values,
+                levels=1 + max((item.levels for item in items), default=0),
+                nodes=self.nodes - nodes_before,
+            )
         if event.anchor:
-            self.anchors[event.anchor] = value, self.nodes - before, levels
-        return value, levels
+            self.anchors[event.anchor] = built
+        return built
+
+    def _alias(self, anchor: str | None, spot: Spot, depth: int) -> _Built:
+        if anchor not in self.anchors:
+            raise spot.error(f"*{anchor} names no earlier anchor. Put quotes round text that starts with *.")
+        built = self.anchors[anchor]
+        self.nodes += built.nodes
+        check_limits(spot, depth + built.levels - 1, self.nodes)
+        return built
 
 
-def check_limits(spot: Spot, depth: int, nodes: int) -> None:
-    if depth > MOST_DEPTH:
-        raise spot.error(f"is nested more than {MOST_DEPTH} levels deep, the limit for a config.")
-    if nodes > MOST_NODES:
-        raise spot.error(f"has more than {MOST_NODES:,} nodes with its aliases expanded, the limit for a config.")
-
-
-def _mapping(items: list[Any], spot: Spot) -> dict[Text, Any]:
-    mapping: dict[Text, Any] = {}
-    for key, value in zip(items[::2], items[1::2], strict=True):
+def _mapping(keys_and_values: list[object], spot: Spot) -> dict[Text, object]:
+    """Return the mapping whose keys and values alternate in this list, with whatever its `<<` key merges in."""
+    mapping: dict[Text, object] = {}
+    for key, value in zip(keys_and_values[::2], keys_and_values[1::2], strict=True):
         if not isinstance(key, Text):
             raise spot.error("has a key that is not plain text. Put quotes round a value that holds { or }.")
         key = Text.at(unicodedata.normalize("NFC", key), key.spot, key.bare)
         if key in mapping:
             first = next(other for other in mapping if other == key).spot.line
             raise key.spot.error(f"is given twice, here and on line {first}. Keep one.", [key])
-        mapping[key] = None if isinstance(value, Text) and value.bare and value in _NULLS else value
-    merged = mapping.pop(Text("<<"), [])
-    for base in merged if isinstance(merged, list) else [merged]:
+        is_null = isinstance(value, Text) and value.bare and value in _NULLS
+        mapping[key] = None if is_null else value
+    bases = mapping.pop(Text(_MERGE_KEY), [])
+    for base in bases if isinstance(bases, list) else [bases]:
         if not isinstance(base, dict):
-            raise spot.error("takes a mapping to merge in.", ["<<"])
+            raise spot.error("takes a mapping to merge in.", [_MERGE_KEY])
         mapping |= {key: value for key, value in base.items() if key not in mapping}
     return mapping
 
 
-def from_python(given: Any, spot: Spot) -> Any:
-    """A dict from a program, as if it had been typed."""
-    nodes = 0
-
-    def convert(value: Any, depth: int) -> Any:
-        nonlocal nodes
-        nodes += 1
-        check_limits(spot, depth, nodes)
-        if isinstance(value, Mapping):
-            return {Text.at(str(key), spot): convert(item, depth + 1) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [convert(item, depth + 1) for item in value]
-        if value is None:
-            return None
-        if isinstance(value, str | os.PathLike | Number | date):
-            return Text.at(str(value).lower() if isinstance(value, bool) else str(value), spot)
-        raise spot.error(
-            f"holds a {type(value).__name__}. Use text, numbers, lists and dicts; a DataFrame goes in `data=`."
-        )
-
-    return convert(given, 0)
-
-
-def merge(base: Any, top: Any) -> Any:
-    """Mappings merge, key by key; anything else is replaced."""
-    if not (isinstance(base, dict) and isinstance(top, dict)):
-        return top
-    newest = {key: key for key in top}  # an equal key, but with the later spot
-    return {newest.get(key, key): merge(base.get(key), top[key]) if key in top else base[key] for key in base | top}
-
-
-def without_nulls(tree: Any) -> Any:
-    if isinstance(tree, dict):
-        return {key: without_nulls(value) for key, value in tree.items() if value is not None}
-    return [without_nulls(item) for item in tree] if isinstance(tree, list) else tree
-
-
-def locate(tree: Any, keys: Iterable[str | int], fallback: Spot) -> tuple[Spot, Keys]:
-    """The spot of the last of these keys that was really written, and the keys that lead to it."""
-    spot, found = fallback, list[str | int]()
-    for key in keys:
-        if isinstance(tree, dict) and key in tree:
-            spot, tree = next(written for written in tree if written == key).spot, tree[key]
-        elif isinstance(tree, list) and isinstance(key, int) and key < len(tree):
-            tree = tree[key]
-            spot = getattr(next(iter(tree), None) if isinstance(tree, dict) else tree, "spot", spot)
-        else:
-            continue
-        found.append(key)
-    return spot, tuple(found)
-
-
 class _Dumper(yaml.SafeDumper):
-    """Numbers need no quotes, since nothing is typed by its looks; only what would mean "not set" does."""
+    """Quotes only the text that would mean "not set". Numbers need no quotes, since nothing is typed by its looks."""
 
-    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
-        plain_text = kind is yaml.ScalarNode and value not in (*_NULLS, "", "<<")
-        return "tag:yaml.org,2002:str" if plain_text else super().resolve(kind, value, implicit)
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> str:
+        if kind is yaml.ScalarNode and value not in (*_NULLS, "", _MERGE_KEY):
+            return _TEXT_TAG
+        return super().resolve(kind, value, implicit)
 
-    def ignore_aliases(self, data: Any) -> bool:
+    def ignore_aliases(self, data: object) -> bool:
         return True
 
 
 _Dumper.add_multi_representer(str, lambda dumper, text: dumper.represent_str(str(text)))
 
 
-def dump(tree: Any) -> str:
+def dump(tree: object) -> str:
+    """Return YAML that `parse` turns back into the same tree."""
     return yaml.dump(tree, Dumper=_Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)

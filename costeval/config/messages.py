@@ -1,12 +1,12 @@
-"""Pydantic's findings as config errors that name the file, line and key."""
+"""Turning pydantic's findings into config errors that name the file, line and key."""
 
 import re
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from costeval.config.document import Spot, locate
+from costeval.config.document import Keys, Spot, locate
 from costeval.errors import printable, suggest
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -18,43 +18,58 @@ _WANTED = {
     "list_type": "a list",
     "string_type": "a single value",
 }
+"""What a value should have been, by the type of pydantic's finding."""
 
 
-def validated(model: type[Model], tree: Any, spot: Spot) -> Model:
+def validated(model: type[Model], tree: object, spot: Spot) -> Model:
+    """Return the tree as this model, or raise a config error for the first thing that is wrong with it."""
     try:
         return model.model_validate(tree)
     except ValidationError as error:
         finding = error.errors(include_url=False)[0]
+    written_at, keys = locate(tree, _keys(finding), spot)
+    raise written_at.error(_problem(finding), keys)
+
+
+def _keys(finding: ErrorDetails) -> Keys:
+    """Return the keys that lead to the value that a finding is about."""
     keys = list(finding["loc"])
-    if keys[:1] in (["costs"], ["gates"]) and len(keys) > 2:
+    if len(keys) > 2 and keys[0] in ("costs", "gates"):
         del keys[2]  # the type that pydantic chose, which is not a key
-    context = finding.get("ctx", {})
     if finding["type"] == "unknown_key":
-        keys.append(context["key"])
+        keys.append(finding["ctx"]["key"])
     elif finding["type"] == "union_tag_invalid":
-        keys.append(context["discriminator"].strip("'"))
-    where, found = locate(tree, keys, spot)
-    raise where.error(_problem(finding), found)
+        keys.append(_choosing_key(finding))
+    return tuple(keys)
+
+
+def _choosing_key(finding: ErrorDetails) -> str:
+    """Return the key that chooses among the kinds of a cost or a gate."""
+    return finding["ctx"]["discriminator"].strip("'")
 
 
 def _problem(finding: ErrorDetails) -> str:
-    kind, given, context = finding["type"], finding["input"], finding.get("ctx", {})
-    if kind == "unknown_key":
-        return finding["msg"]
-    if kind == "value_error":
-        return f"{context['error']}."
-    if kind == "missing":
-        free = (
-            " A side that costs nothing is written 0, or [] for tiers."
-            if finding["loc"][-1] in ("under", "over")
-            else ""
-        )
-        return f"needs `{finding['loc'][-1]}`.{free}"
-    if kind == "union_tag_not_found":
-        return f"needs `{context['discriminator'].strip(chr(39))}`."
-    if kind == "too_short":
-        return "must not be empty."
-    given = context.get("tag", given)
+    """Return what is wrong, in words that follow the name of the key."""
+    match finding["type"]:
+        case "unknown_key":
+            return finding["msg"]
+        case "value_error":
+            return f"{finding['ctx']['error']}."
+        case "missing" if finding["loc"][-1] in ("under", "over"):
+            return f"needs `{finding['loc'][-1]}`. A side that costs nothing is written 0, or [] for tiers."
+        case "missing":
+            return f"needs `{finding['loc'][-1]}`."
+        case "union_tag_not_found":
+            return f"needs `{_choosing_key(finding)}`."
+        case "too_short":
+            return "must not be empty."
+    return _wrong_value(finding)
+
+
+def _wrong_value(finding: ErrorDetails) -> str:
+    """Return what a value must be, and what it is."""
+    kind, context = finding["type"], finding.get("ctx", {})
+    given = context.get("tag", finding["input"])
     if given == "":
         return "has no value. Give it one, or take the key out."
     shapes: dict[type, str] = {list: "a list", dict: "a mapping"}
@@ -63,4 +78,5 @@ def _problem(finding: ErrorDetails) -> str:
         options = re.findall(r"'([^']*)'", context.get("expected") or context["expected_tags"])
         listed = ", ".join(f"`{option}`" for option in options)
         return f"must be one of {listed}, not {shown}.{suggest(str(given), options)}"
-    return f"must be {_WANTED.get(kind) or finding['msg'].removeprefix('Input should be ')}, not {shown}."
+    wanted = _WANTED.get(kind) or finding["msg"].removeprefix("Input should be ")
+    return f"must be {wanted}, not {shown}."

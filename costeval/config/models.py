@@ -16,12 +16,15 @@ from costeval.measures.values import Section, Value
 
 Holds = Literal["prediction", "log1p", "log", "error"]
 FitKind = Literal["adjust", "blend", "route"]
-_FITS: tuple[FitKind, ...] = ("adjust", "blend", "route")
-_WORKED_OUT = ("value", "naive", *_FITS)
-_READ = ("column", "holds", "source", "names_from", "quantiles", "quantile_from", "point")
+_FIT_KEYS: tuple[FitKind, ...] = ("adjust", "blend", "route")
+_WORKED_OUT_KEYS = ("value", "naive", *_FIT_KEYS)
+"""The keys of which each makes a model that costeval works out."""
+_READ_KEYS = ("column", "holds", "source", "names_from", "quantiles", "quantile_from", "point")
+"""The keys that only a model read from a table may have."""
 
 
 def _level(given: object) -> float:
+    """Return a quantile level, rounded so that two spellings of it are equal."""
     number = Value(str(given).strip()).number
     if number is None or not 0 < (level := round(number, LEVEL_DIGITS)) < 1:
         raise ValueError(f'has the level "{given}", but a level is a number between 0 and 1, such as 0.9')
@@ -35,11 +38,14 @@ def _levels_once(given: object) -> object:
 
 
 def _point(given: object) -> Literal["cost"] | float:
+    """Return what `point` says: `cost`, or a quantile level."""
     if given == "cost":
         return "cost"
-    if given != "median" and Value(str(given)).number is None:
+    if given == "median":
+        return 0.5
+    if Value(str(given)).number is None:
         raise ValueError(f'must be `cost`, `median` or a level such as 0.9, not "{given}"')
-    return 0.5 if given == "median" else _level(given)
+    return _level(given)
 
 
 Level = Annotated[float, BeforeValidator(_level, json_schema_input_type=str)]
@@ -82,12 +88,12 @@ class Model(Section):
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
-        kinds = [key for key in _WORKED_OUT if getattr(self, key)]
+        kinds = [key for key in _WORKED_OUT_KEYS if getattr(self, key)]
         if self.by and not self.fit:
             raise ValueError("has `by`, which is for `adjust`, `blend` and `route`")
         if not kinds:
             return self._reads_columns()
-        if others := kinds[1:] + [key for key in _READ if key in self.model_fields_set]:
+        if others := kinds[1:] + [key for key in _READ_KEYS if key in self.model_fields_set]:
             raise ValueError(f"is worked out by `{kinds[0]}`, so it cannot have `{others[0]}` too")
         if not self.name:
             raise ValueError(f"is worked out by `{kinds[0]}`, so it needs a `name`")
@@ -98,9 +104,12 @@ class Model(Section):
         return self
 
     def _reads_columns(self) -> Self:
+        """Check the keys of a model that is read from a table."""
         if self.column is None and not (self.quantiles and self.name):
-            others = listing([f"`{key}`" for key in _WORKED_OUT], last="or")
-            raise ValueError("needs `name` or `column`" if self.quantiles else f"needs `column`, or one of {others}")
+            if self.quantiles:
+                raise ValueError("needs `name` or `column`")
+            others = listing([f"`{key}`" for key in _WORKED_OUT_KEYS], last="or")
+            raise ValueError(f"needs `column`, or one of {others}")
         if self.name and self.names_from:
             raise ValueError("takes its names from a column, so it cannot have a `name` too")
         if self.quantiles and self.quantile_from:
@@ -115,6 +124,7 @@ class Model(Section):
 
     @property
     def label(self) -> str:
+        """Return what the model is called: its `name`, or else its column's."""
         return self.name or self.column or ""
 
     @property
@@ -123,20 +133,22 @@ class Model(Section):
 
     @property
     def is_long(self) -> bool:
-        """Whether its table has several rows for a key."""
+        """Return whether its table has several rows for a key."""
         return bool(self.names_from or self.quantile_from)
 
     @property
     def is_read(self) -> bool:
+        """Return whether a table holds its predictions, so that costeval does not work them out."""
         return bool(self.column or self.quantiles)
 
     @property
     def fit(self) -> FitKind | None:
-        return next((kind for kind in _FITS if getattr(self, kind)), None)
+        """Return how the model is fitted, if it is."""
+        return next((kind for kind in _FIT_KEYS if getattr(self, kind)), None)
 
     @property
     def fitted_to(self) -> list[str]:
-        """The models that `adjust`, `blend` or `route` names."""
+        """Return the models that `adjust`, `blend` or `route` names."""
         return [self.adjust] if self.adjust else self.blend or self.route
 
     def uses(self, models: Collection[str]) -> list[str]:

@@ -13,9 +13,10 @@ class Privacy(Section):
 
     @property
     def fewest_rows(self) -> int:
-        """The fewest rows that a figure may be about. A figure about one row is that row's own."""
+        """Return the fewest rows that a figure may be about. A figure about one row is that row's own."""
         return max(self.min_rows, 1 if self.rows else 2)
 
     @property
     def is_on(self) -> bool:
+        """Return whether anything has to be held back."""
         return self.fewest_rows > 1

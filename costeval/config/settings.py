@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
@@ -25,13 +25,20 @@ from costeval.measures.values import Section, Value
 MOST_MODELS = 1000
 
 
-def _iso_day(text: Any) -> Any:
+def _iso_day(text: object) -> object:
     if not re.fullmatch(r"\d{4}-\d\d-\d\d", str(text)):
         raise ValueError(f'must be a date written like 2026-03-31, not "{text}"')
     return text
 
 
 Day = Annotated[date, BeforeValidator(_iso_day)]
+
+
+class DayRange(NamedTuple):
+    """The first and last day of a window, both included. An open end is None."""
+
+    first: date | None
+    last: date | None
 
 
 class Window(Section):
@@ -50,19 +57,22 @@ class Window(Section):
         return text
 
     @model_validator(mode="after")
-    def _one_form(self) -> Self:
+    def _has_one_form(self) -> Self:
         if bool(self.last) == bool(self.start or self.to):
             raise ValueError("needs either `last`, or `from` and `to`")
         if self.start and self.to and self.to < self.start:
             raise ValueError("ends before it starts")
         return self
 
-    def days(self, as_of: date) -> tuple[date | None, date | None]:
-        """The first and last day, both included."""
+    def days(self, as_of: date) -> DayRange:
+        """Return the days that the window covers in a run on this date."""
         if not self.last:
-            return self.start, self.to
-        length = int(re.sub(r"\D", "", self.last)) * (7 if "week" in self.last else 1)
-        return as_of - timedelta(min(length, as_of.toordinal()) - 1), as_of
+            return DayRange(self.start, self.to)
+        days = int(re.sub(r"\D", "", self.last))
+        if "week" in self.last:
+            days *= 7
+        days = min(days, as_of.toordinal())  # no date is earlier than the year 1
+        return DayRange(as_of - timedelta(days - 1), as_of)
 
 
 class Join(Section):
@@ -157,7 +167,8 @@ class Settings(Section):
 
     @field_validator("error", mode="before")
     @classmethod
-    def _spacing_is_free(cls, given: Any) -> Any:
+    def _spacing_is_free(cls, given: object) -> object:
+        """Accept the formula with any spacing, and with a dash or a true minus sign."""
         return re.sub(r"\s*[-−–]\s*", " - ", given) if isinstance(given, str) else given
 
     def metric(self, name: str) -> Metric:
@@ -166,6 +177,7 @@ class Settings(Section):
 
     @cached_property
     def measures(self) -> dict[str, Measure]:
+        """Return the costs and then the metrics, by name, as the run works them out."""
         metrics = {name: self.metric(name) for name in self.metrics}
         for name, metric in metrics.items():
             if self.average == "series" or isinstance(metric, ScaledMetric):
@@ -174,10 +186,12 @@ class Settings(Section):
 
     @cached_property
     def scaled_metrics(self) -> dict[str, ScaledMetric]:
+        """Return the metrics that divide by a scale from each series' history, by name."""
         return {name: metric for name in self.metrics if isinstance(metric := self.metric(name), ScaledMetric)}
 
     @property
     def averages_by_series(self) -> bool:
+        """Return whether any metric is worked out for each series and then averaged."""
         return any(isinstance(measure, SeriesAverage) for measure in self.measures.values())
 
     def mentioned_values(self) -> Iterator[str]:
@@ -201,9 +215,10 @@ class Settings(Section):
 
     @property
     def ranked_by(self) -> str:
+        """Return the name of the measure that ranks the models, or empty text if none can."""
         return self.rank_by or next((name for name, measure in self.measures.items() if measure.ranked), "")
 
     @property
     def sign(self) -> int:
-        """What turns actual − predicted into the config's signed error, and back."""
+        """Return the factor that turns actual − predicted into the config's signed error, and back."""
         return 1 if self.error == "actual - predicted" else -1

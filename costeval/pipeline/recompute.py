@@ -25,23 +25,21 @@ from costeval.workers import threads
 
 MOST_DIFFERENCES = 10
 _NOT_IN_A_LEDGER = ("lacking", "lacking_models", "unasked")
+"""The fields of the results that only the inputs can confirm."""
 
 
 def against_inputs(run: Run, fresh: Outcome, options: Options) -> Iterator[str]:
     """Yield each way in which the run's files differ from a fresh run over the same inputs."""
     yield from agreement.of_results(run, fresh)
-    stored, due = (
-        [{**entry, "label": label_of(entry)} for entry in own] for own in (run.manifest["inputs"], fresh.inputs)
-    )
-    later_fields = {key for entry in due for key in entry} if options.format == 1 else ()
-    # What wildcards pass over, such as a spreadsheet's lock file, comes and goes.
-    yield from Comparer(MANIFEST, skipped=("skipped",), optional=later_fields).differences(stored, due, "/inputs")
+    yield from _input_differences(run, fresh, options)
     if fresh.ledger and not is_same_build(run, "pyarrow"):  # another build may order the rows otherwise
         yield from against_ledger(run, fresh.config, options)
     elif fresh.ledger:
-        ledger, again = Ledger(run.file(LEDGER), fresh.config, run.as_of), pq.ParquetFile(fresh.ledger)
-        for ours, theirs in zip_longest(ledger.tables(), map(again.read_row_group, range(again.num_row_groups))):
-            yield from agreement.of_ledger(ours, theirs)
+        stored = Ledger(run.file(LEDGER), fresh.config, run.as_of)
+        made = pq.ParquetFile(fresh.ledger)
+        made_tables = map(made.read_row_group, range(made.num_row_groups))
+        for stored_table, made_table in zip_longest(stored.tables(), made_tables):
+            yield from agreement.of_ledger(stored_table, made_table)
     if fresh.scored_rows:
         from costeval.runs.verify.workpaper import of_workpaper
 
@@ -50,11 +48,24 @@ def against_inputs(run: Run, fresh: Outcome, options: Options) -> Iterator[str]:
         yield from of_report(run, fresh)
 
 
+def _input_differences(run: Run, fresh: Outcome, options: Options) -> Iterator[str]:
+    """Yield each way in which the manifest's record of the inputs differs from the fresh run's."""
+    stored = [{**entry, "label": label_of(entry)} for entry in run.manifest["inputs"]]
+    made = [{**entry, "label": label_of(entry)} for entry in fresh.inputs]
+    may_be_absent = {key for entry in made for key in entry} if options.format == 1 else ()  # it has fewer fields
+    # What wildcards pass over, such as a spreadsheet's lock file, comes and goes.
+    comparer = Comparer(MANIFEST, skipped=("skipped",), optional=may_be_absent)
+    yield from comparer.differences(stored, made, "/inputs")
+
+
 def against_ledger(run: Run, config: Config, options: Options) -> Iterator[str]:
     """Yield each way in which the run's files differ from what the rows of its ledger come to."""
-    ledger, counts, differences = Ledger(run.file(LEDGER), config, run.as_of), RowCounts(), list[str]()
+    ledger = Ledger(run.file(LEDGER), config, run.as_of)
+    counts = RowCounts()
+    differences: list[str] = []
 
     def compared(tallies: Iterator[Tally]) -> Iterator[Tally]:
+        """Yield the tallies without their ledger rows, and note where those differ from the stored ones."""
         for stored, made in zip(ledger.tables(), tallies, strict=True):
             if len(differences) < MOST_DIFFERENCES:
                 for entries in made.ledger:

@@ -17,8 +17,8 @@ from costeval.expressions.evaluation import ROUNDING
 from costeval.expressions.spelling import as_text
 from costeval.scoring.bands import Bands, Edges, band_codes, bands_between
 
-BLANK = "(blank)"
-_LARGEST_EXACT_SINGLE = 2**24
+BLANK = columns.BLANK
+_LARGEST_EXACT_FLOAT32 = 2**24
 
 
 def with_levels(plan: Plan, bands: Bands, part: Part) -> list[Part]:
@@ -35,6 +35,7 @@ def with_levels(plan: Plan, bands: Bands, part: Part) -> list[Part]:
 
 
 def _labels(table: pa.Table, segment: BoundSegment, bands: Bands) -> pa.Array:
+    """Return each row's level: its band, or the labels of all the segment's axes joined by a cross."""
     axes = [
         _band_labels(table, axis, bands) if axis.is_banded else columns.values(table, axis.column) for axis in segment
     ]
@@ -49,7 +50,10 @@ def _labels(table: pa.Table, segment: BoundSegment, bands: Bands) -> pa.Array:
 
 
 def _band_labels(table: pa.Table, axis: BoundAxis, bands: Bands) -> pa.Array:
-    values, edges, is_date = columns.values(table, axis.column), bands.edges_of(axis), axis.column.kind == "date"
+    """Return the label of each row's band, which is null where the value is missing."""
+    values = columns.values(table, axis.column)
+    edges = bands.edges_of(axis)
+    is_date = axis.column.kind == "date"
     codes = _codes_as_typed(values, edges) if axis.edges and not is_date else band_codes(values, edges)
     labels = pa.array([band.label(is_date) for band in bands_between(edges)])
     return pa.DictionaryArray.from_arrays(pa.array(codes.astype(np.int32), mask=np.isnan(values)), labels)
@@ -59,10 +63,11 @@ def _codes_as_typed(values: Array, edges: Edges) -> Integers:
     """Return each value's band. A value that is an edge but for rounding, in doubles or 32-bit floats, is on it."""
     codes = band_codes(values, tuple(edge - ROUNDING * abs(edge) for edge in edges))
     for band, edge in enumerate(edges, 1):
-        if abs(edge) < _LARGEST_EXACT_SINGLE:
-            single = np.float32(edge)
-            if float(str(single)) == edge and float(single) < edge:
-                codes[values == float(single)] = band
+        if abs(edge) < _LARGEST_EXACT_FLOAT32:
+            narrow = np.float32(edge)
+            prints_as_edge = float(str(narrow)) == edge
+            if prints_as_edge and float(narrow) < edge:
+                codes[values == float(narrow)] = band
     return codes
 
 

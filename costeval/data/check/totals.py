@@ -63,9 +63,9 @@ def refuse_totals_rows(source: OpenSource, counts: RowCounts, scored: Callable[[
     files = {number: counts.files.get(number, FileCount()) for number in range(len(source.files))}
     suspects = {number: _ScoredLines() for number, count in files.items() if count.totals.has_label or _sums(count)}
     for places, actual in scored() if suspects else ():
-        file, lines = columns.file_and_line(places)
-        for number in suspects.keys() & set(np.unique(file).tolist()):
-            suspects[number].add(lines[file == number], actual[file == number])
+        file_of, line_of = columns.file_and_line(places)
+        for number in suspects.keys() & set(np.unique(file_of).tolist()):
+            suspects[number].add(line_of[file_of == number], actual[file_of == number])
     for number, lines in suspects.items():
         file = _File(source, number, lines)
         if lines.rows > 1 and (total := file.labelled_total() or file.blank_total(files[number])):

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from costeval.arrays import Array
 from costeval.config.models import Holds
-from costeval.config.settings import Settings
+from costeval.config.settings import DayRange, Settings
 from costeval.data.model import columns
 from costeval.data.model.column_id import ColumnId
 from costeval.data.model.derived import Derivation, LateModel, QuantileColumns
@@ -22,6 +22,9 @@ from costeval.expressions.syntax import Node
 from costeval.measures.scales import SCALES
 
 PART_CELLS = 1 << 21
+"""About how many numbers a part holds."""
+_LOG_ROUNDING = 16
+"""How many times larger the rounding of a number may be once it has been restored from its logarithm."""
 
 
 class ModelColumns(NamedTuple):
@@ -32,6 +35,7 @@ class ModelColumns(NamedTuple):
     """The output that costs and most metrics price."""
     holds: Holds
     place: ColumnId
+    """The column that says which file and line each prediction came from."""
     rounding: float = 0.0
     """The precision of its stored numbers, if that is less than a double's."""
     quantiles: QuantileColumns = ()
@@ -42,7 +46,7 @@ class ModelColumns(NamedTuple):
 
     @property
     def stored(self) -> list[ColumnId]:
-        """The columns of all its outputs."""
+        """Return the columns of all its outputs."""
         return [self.point, *(column_id for _, column_id in self.quantiles)]
 
 
@@ -58,6 +62,7 @@ class LongLayout(NamedTuple):
 
     @property
     def stored(self) -> list[ColumnId]:
+        """Return the long table's columns of outputs."""
         return self.template.stored
 
     def renaming(self, model: ModelColumns) -> Iterator[tuple[ColumnId, ColumnId]]:
@@ -80,6 +85,7 @@ class SourceFacts(NamedTuple):
     labels: tuple[str, ...]
     """What each source is called, by its number."""
     partners: Mapping[int, Partner]
+    """The joined sources in which every row must find a partner, by their number."""
     guessed_kinds: Mapping[str, str]
     """The kind of each column whose use left its kind open. A ledger keeps them, to bind the config as the run did."""
     integer_labels: tuple[ColumnId, ...]
@@ -107,7 +113,7 @@ class Bindings:
     weight: Node
     where: Node | None
     """The config's `where` and its window together."""
-    window: tuple[date | None, date | None] | None
+    window: DayRange | None
     terms: dict[str, Node]
     """The bound tree of each value in the costs, by its text."""
     key: tuple[ColumnId, ...]
@@ -115,6 +121,7 @@ class Bindings:
     segments: dict[str, ColumnId]
     """The column of each segment's levels."""
     segment_axes: dict[str, BoundSegment]
+    """The columns that each segment bands or crosses."""
     time: ColumnId | None
     cluster: ColumnId | None
     rounding: Rounding
@@ -138,7 +145,7 @@ class Bindings:
 
     @property
     def shared(self) -> list[ColumnId]:
-        """The columns that price and class a row, and so must be the same throughout a group."""
+        """Return the columns that price and class a row, and so must be the same throughout a group."""
         priced = columns.used_by(self.weight, *self.terms.values())
         classed = [axis.column for axes in self.segment_axes.values() for axis in axes]
         classed += [column_id for column_id in self.late_inputs if column_id.kind != "segment"]
@@ -146,21 +153,22 @@ class Bindings:
 
     @property
     def needs_history(self) -> bool:
+        """Return whether a scaled metric or a naive model needs the series' past."""
         return bool(self.settings.scaled_metrics) or any(model.naive for model in self.settings.models)
 
     @property
     def counts_steps(self) -> bool:
-        """Whether anything in use needs to know the step in which time moves."""
+        """Return whether anything in use needs to know the step in which time moves."""
         return self.needs_history or bool(self.series.horizons)
 
     @property
     def needs_series(self) -> bool:
-        """Whether each series' rows must be brought together."""
+        """Return whether each series' rows must be brought together."""
         return self.counts_steps or self.settings.averages_by_series
 
     @property
     def own_history(self) -> History | None:
-        """The columns by which the rows serve as their own history."""
+        """Return the columns by which the rows serve as their own history."""
         return History(self.series.key, self.time, self.actual) if self.time and self.actual else None
 
     def actuals(self, table: pa.Table) -> Array:
@@ -194,14 +202,15 @@ class Plan(Bindings):
 
     @property
     def scales(self) -> dict[str, ColumnId]:
-        """The column of each scaled metric's scale."""
+        """Return the column of each scaled metric's scale."""
         return {name: scale_column(name) for name in self.settings.scaled_metrics}
 
     @property
     def stand_ins(self) -> dict[str, ColumnId]:
+        """Return, for each model with a fallback, the column that marks the rows in which that stood in."""
         return {model.name: model.stand_in for model in self.models if model.stand_in}
 
     def quantile_rounding(self, model: ModelColumns) -> float:
         """Return how far, relatively, a quantile may lie from an actual that was typed as the same number."""
         went_through_logs = any(column_id.kind == "restored" for column_id in model.stored)
-        return max(model.rounding, self.rounding.actual, ROUNDING) * (16 if went_through_logs else 1)
+        return max(model.rounding, self.rounding.actual, ROUNDING) * (_LOG_ROUNDING if went_through_logs else 1)

@@ -10,7 +10,9 @@ from costeval.workers import Workers
 
 @dataclass(frozen=True)
 class Staging:
+    """The scratch file, the workers that write to it, and where the counts of the rows go."""
+
     scratch: Scratch
     workers: Workers
     absorb: Callable[[RowCounts], None]
-    """Takes the counts of each batch that is put aside, in order, since they do not come back with its rows."""
+    """It is given the counts of each batch that is put aside, in order, since they do not come back with the rows."""

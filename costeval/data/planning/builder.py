@@ -8,18 +8,11 @@ from costeval.config import consistency
 from costeval.config.document import Keys
 from costeval.config.forecast_rules import level_problems
 from costeval.config.load import Config
+from costeval.config.settings import DayRange
 from costeval.data.model import columns
 from costeval.data.model.column_id import ColumnId
 from costeval.data.model.derived import Derivation
-from costeval.data.model.plan import (
-    PART_CELLS,
-    Bindings,
-    LongLayout,
-    ModelColumns,
-    Partner,
-    Plan,
-    Rounding,
-)
+from costeval.data.model.plan import PART_CELLS, Bindings, LongLayout, ModelColumns, Partner, Plan, Rounding
 from costeval.data.model.segments import label_column
 from costeval.data.model.series import HORIZON, History, SeriesColumns
 from costeval.data.planning.config_values import bind_condition, bind_number
@@ -48,12 +41,14 @@ class PlanBuilder:
         self.config, self.sources = config, sources
         settings, data = config.settings, config.settings.data
         self._horizons: dict[ColumnId, None] = {}
-        extra = [HORIZON] if data.origin and not sources.has(HORIZON) else []
-        self.visible = ExtraColumns(sources, extra, self._horizon)
-        if set(extra) & set(data.key):
+        """The ids under which the config asks for a horizon that the data do not hold, in the order of asking."""
+        worked_out = [HORIZON] if data.origin and not sources.has(HORIZON) else []
+        if worked_out and HORIZON in data.key:
             raise config.error(
                 ("data", "key"), "cannot hold `horizon`, which is worked out later. Use the origin and the time."
             )
+        self.visible = ExtraColumns(sources, worked_out, self._horizon)
+        """The columns that the config may name: those of the sources, and the horizon."""
         actual = self._column(data.actual, "number") if data.actual else None
         self._models = ModelBinder(config, sources, self.visible, actual)
         entries = self._models.entries()
@@ -62,17 +57,20 @@ class PlanBuilder:
         window = data.window.days(as_of) if data.window else None
         where = bind_condition(data.where, self.visible, config, ("data", "where")) if data.where else None
         weight = bind_number(data.weight, POSITIVE, self.visible, config, ("data", "weight"))
-        key, sum_by = (tuple(self._column(name, "key") for name in names) for names in (data.key, data.sum_by))
+        key = tuple(self._column(name, "key") for name in data.key)
+        sum_by = tuple(self._column(name, "key") for name in data.sum_by)
         segment_axes = bind_segments(settings, self.visible)
         segments = {name: label_column(name, axes, settings.privacy.is_on) for name, axes in segment_axes.items()}
         cluster = self._column(settings.cluster, "key") if settings.cluster else None
         self._models.bind_expressions(segment_axes, only_late=from_ledger)
         series = self._series(time)
-        where = sources.narrowed(_within(window, time, where) if window and time else where)
+        if window and time:
+            where = _within(window, time, where)
+        where = sources.narrowed(where)
         facts = sources.finish(actual)  # last, since each line above may ask for a column
         self.bindings = Bindings(
             settings=settings,
-            sources=facts._replace(partners=self._needed(facts.partners, entries)),
+            sources=facts._replace(partners=self._required_partners(facts.partners, entries)),
             entries=entries,
             actual=actual,
             weight=weight,
@@ -86,7 +84,8 @@ class PlanBuilder:
             time=time,
             cluster=cluster,
             rounding=Rounding(
-                sources.rounding(actual) if actual else 0.0, max(map(self.visible.rounding, edges), default=0.0)
+                actual=sources.rounding(actual) if actual else 0.0,
+                edges=max(map(self.visible.rounding, edges), default=0.0),
             ),
             series=series,
             value_inputs=self._models.inputs(late=False),
@@ -104,11 +103,7 @@ class PlanBuilder:
             raise self.config.error(keys, problem)
         for keys, problem in level_problems(settings, {model.name: dict(model.quantiles) for model in models}):
             raise self.config.error(keys, problem)
-        is_plain = not (any(bindings.rounding) or bindings.sum_by) and all(
-            model.holds == "prediction" and not model.rounding for model in models
-        )
-        has_edges = any(measure.has_edges for measure in settings.measures.values())
-        return self.build_with(models, has_edges and not is_plain, derived)
+        return self.build_with(models, _tracks_rounding(bindings, models), derived)
 
     def build_with(
         self, models: Sequence[ModelColumns], tracks_rounding: bool, derived: tuple[Derivation, ...] = ()
@@ -127,6 +122,7 @@ class PlanBuilder:
         return self.visible.column(name, kind).value
 
     def _horizon(self, name: str, kind: str) -> Node:
+        """Return the leaf for a use of the horizon, and note that the series stage must add its column."""
         if kind not in ("number", "text", "key", "match"):
             raise ExpressionError("the horizon is a number of steps")
         column_id = ColumnId(0, "number" if kind == "number" else "text", HORIZON)
@@ -134,28 +130,37 @@ class PlanBuilder:
         return Node("bound column", value=column_id, kind="number" if kind == "number" else "text")
 
     def _series(self, time: ColumnId | None) -> SeriesColumns:
-        data, history = self.config.settings.data, None
+        """Bind the columns of a backtest: its series, its origin and its history."""
+        data = self.config.settings.data
         key = tuple(self._column(name, "match" if data.history else "key") for name in data.series)
         origin = self._column(data.origin, time.kind) if data.origin and time else None
+        history = None
         if data.history and time and data.actual:
-            column = self.sources.history_column
-            own_key = tuple(column(name, "match") for name in data.series)
+            history_column = self.sources.history_column
             history = History(
-                own_key, column(self.config.settings.time or "", time.kind), column(data.actual, "number")
+                series=tuple(history_column(name, "match") for name in data.series),
+                time=history_column(self.config.settings.time or "", time.kind),
+                actual=history_column(data.actual, "number"),
             )
         return SeriesColumns(key, origin, history, tuple(self._horizons))
 
-    def _needed(
+    def _required_partners(
         self, partners: Mapping[int, Partner], entries: Sequence[ModelColumns | LongLayout]
     ) -> dict[int, Partner]:
         """Return the sources in which every row must find a partner: not those whose models all have a fallback."""
-        stands_alone: dict[int, bool] = {}
+        with_fallback: set[int] = set()
+        without_fallback: set[int] = set()
         for model, entry in zip(self.config.settings.models, entries, strict=True):
             if model.source and isinstance(entry, ModelColumns):
-                stands_alone[entry.point.source] = stands_alone.get(entry.point.source, False) or not model.fallback
-        return {source: partner for source, partner in partners.items() if stands_alone.get(source, True)}
+                if model.fallback:
+                    with_fallback.add(entry.point.source)
+                else:
+                    without_fallback.add(entry.point.source)
+        optional = with_fallback - without_fallback
+        return {source: partner for source, partner in partners.items() if source not in optional}
 
     def _time(self) -> ColumnId | None:
+        """Bind `time`: as a number if it holds numbers and no window needs days, and otherwise as a date."""
         settings = self.config.settings
         if settings.time is None:
             return None
@@ -164,7 +169,9 @@ class PlanBuilder:
 
     def _terms(self) -> tuple[dict[str, Node], list[ColumnId]]:
         """Return the bound tree of each value in the costs, and the columns that the costs' edges are made from."""
-        config, terms, edges = self.config, dict[str, Node](), list[ColumnId]()
+        config = self.config
+        terms: dict[str, Node] = {}
+        edges: list[ColumnId] = []
         for name, cost in config.settings.costs.items():
             for term in cost.terms():
                 keys: Keys = ("costs", name, *term.keys)
@@ -181,11 +188,23 @@ class PlanBuilder:
         return terms, edges
 
 
-def _within(window: tuple[date | None, date | None], time: ColumnId, where: Node | None) -> Node:
+def _tracks_rounding(bindings: Bindings, models: Sequence[ModelColumns]) -> bool:
+    """Return whether some measure has an edge, and a miss may hold more rounding than two doubles give it."""
+    if not any(measure.has_edges for measure in bindings.settings.measures.values()):
+        return False
+    if any(bindings.rounding) or bindings.sum_by:
+        return True
+    return any(model.holds != "prediction" or model.rounding for model in models)
+
+
+def _within(window: DayRange, time: ColumnId, where: Node | None) -> Node:
+    """Return the condition that a row's day lies in the window, and that `where` holds."""
     day = Node("day", (Node("bound column", value=time, kind="date"),))
-    ends = [
-        Node("compare", (day, Node("number", value=calendar.to_number(end))), sign)
-        for end, sign in zip(window, (">=", "<="), strict=True)
+    conditions = [
+        Node("compare", (day, Node("number", value=calendar.to_number(end))), operator)
+        for end, operator in ((window.first, ">="), (window.last, "<="))
         if end
     ]
-    return Node("and", (*ends, *filter(None, [where])))
+    if where:
+        conditions.append(where)
+    return Node("and", tuple(conditions))

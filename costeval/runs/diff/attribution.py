@@ -1,103 +1,132 @@
 """Why each model's total moved: two ledgers, matched by key, with one thing changed at a time."""
 
-from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from costeval.arrays import Array, floats, whole
+from costeval.arrays import Array, Integers, Mask, floats, whole
 from costeval.data.combine.buckets import Buckets, bucket_count
 from costeval.data.model import columns
 from costeval.data.model.column_id import ColumnId
 from costeval.data.model.scratch import Scratch
 from costeval.data.model.staging import Staging
+from costeval.expressions.evaluation import Values
 from costeval.measures.rows import Rows
-from costeval.runs.diff.matching import key_of, keyed, partners, spellings
+from costeval.runs.diff.matching import date_formats, key_columns, match_columns, partners, with_keys
 from costeval.runs.store.ledger_reader import Ledger
 from costeval.workers import threads
 
-CAUSES = ("added_rows", "removed_rows", "restated_actuals", "changed_predictions", "changed_weights", "changed_costs")
+_ROUNDING = 1e-13
+"""Two losses that differ by less than this share are the same loss, worked out in two ways."""
+
+
+class Causes(NamedTuple):
+    """How far each cause moved each model's total. The changes are made in this order."""
+
+    added_rows: Array
+    removed_rows: Array
+    restated_actuals: Array
+    changed_predictions: Array
+    changed_weights: Array
+    changed_costs: Array
+
+
+CAUSES = Causes._fields
 
 
 def attribute(old: Ledger, new: Ledger, measure: str, models: list[str]) -> Array:
-    """(causes, models). The order of the causes is the order in which the changes are made."""
-    wanted = [_wanted(ledger, measure, models) for ledger in (old, new)]
-    cells = sum(ledger.metadata.num_rows * len(names) for ledger, names in zip((old, new), wanted, strict=True))
-    count, key = bucket_count(cells, new.plan.part_cells), [f"key:{name}" for name in key_of(old)]
+    """Return the change in the models' totals, with a line for each of `CAUSES` and a column for each model."""
+    old_columns, new_columns = _columns_needed(old, measure, models), _columns_needed(new, measure, models)
+    cells = old.metadata.num_rows * len(old_columns) + new.metadata.num_rows * len(new_columns)
+    count = bucket_count(cells, new.plan.part_cells)
+    old_formats, new_formats = date_formats(old, new)
+    key = match_columns(old)
     with threads() as workers, Scratch() as scratch:
         staging = Staging(scratch, workers, absorb=lambda counts: None)
-        before, after = (
-            Buckets(ledger.stream(names).then(partial(keyed, ledger, spelling)), key, count, staging)
-            for ledger, names, spelling in zip((old, new), wanted, spellings(old, new), strict=True)
-        )
+        before = Buckets(old.stream(old_columns).then(partial(with_keys, old, old_formats)), key, count, staging)
+        after = Buckets(new.stream(new_columns).then(partial(with_keys, new, new_formats)), key, count, staging)
 
-        def split(bucket: int) -> Array:
-            return _split(
-                _Side(old, before.read(bucket), measure, models), _Side(new, after.read(bucket), measure, models)
-            )
+        def causes_in(bucket: int) -> Causes:
+            old_rows = _LedgerRows(old, before.read(bucket), measure, models)
+            new_rows = _LedgerRows(new, after.read(bucket), measure, models)
+            return _causes(old_rows, new_rows)
 
-        return np.sum(list(workers.map(split, range(count))), axis=0)
+        return np.sum(list(workers.map(causes_in, range(count))), axis=0)
 
 
-def _wanted(ledger: Ledger, measure: str, models: list[str]) -> list[str]:
-    figures = ["predicted", f"loss.{measure}", *["tolerance"] * ledger.plan.tracks_rounding]
-    own = [f"{figure}.{model}" for figure in figures + ["error"] * ledger.holds_errors for model in models]
-    column_ids = [ledger.column_ids[column_id] for column_id in columns.used_by(*ledger.plan.terms.values())]
-    return list(dict.fromkeys(["excluded", "actual", "weight", *key_of(ledger).values(), *column_ids, *own]))
+def _columns_needed(ledger: Ledger, measure: str, models: list[str]) -> list[str]:
+    """Return the ledger's columns that it takes to match its rows and to price them again."""
+    figures = ["predicted", f"loss.{measure}"]
+    if ledger.plan.tracks_rounding:
+        figures.append("tolerance")
+    if ledger.holds_errors:
+        figures.append("error")
+    by_model = [f"{figure}.{model}" for figure in figures for model in models]
+    rates = [ledger.column_ids[column_id] for column_id in columns.used_by(*ledger.plan.terms.values())]
+    return list(dict.fromkeys(["excluded", "actual", "weight", *key_columns(ledger).values(), *rates, *by_model]))
 
 
-@dataclass
-class _Side:
-    """Some rows of one of the two ledgers."""
+class _LedgerRows:
+    """Some rows of one of the two ledgers, with the figures of the models that both runs have."""
 
-    ledger: Ledger
-    table: pa.Table
-    measure: str
-    models: list[str]
-
-    def __post_init__(self) -> None:
-        self.actual, self.weight = (floats(whole(self.table[name])) for name in ("actual", "weight"))
-        self.predicted = self.ledger.figures(self.table, "predicted", self.models)
-        self.loss = self.ledger.figures(self.table, f"loss.{self.measure}", self.models)
-        gap = self.ledger.gap(self.table, self.models)
+    def __init__(self, ledger: Ledger, table: pa.Table, measure: str, models: list[str]) -> None:
+        self.ledger, self.table, self.measure, self.models = ledger, table, measure, models
+        self.actual = floats(whole(table["actual"]))
+        self.weight = floats(whole(table["weight"]))
+        self.predicted = ledger.figures(table, "predicted", models)
+        self.loss = ledger.figures(table, f"loss.{measure}", models)
+        gap = ledger.gap(table, models)
         self.gap = self.actual - self.predicted if gap is None else gap
-        self.tolerance = self.ledger.tolerance(self.table, self.models)
+        self.tolerance = ledger.tolerance(table, models)
 
-    def only(self, rows: Any) -> "_Side":
-        return replace(self, table=self.table.take(rows))
+    def take(self, rows: Integers) -> "_LedgerRows":
+        return _LedgerRows(self.ledger, self.table.take(rows), self.measure, self.models)
 
 
-def _split(old: _Side, new: _Side) -> Array:
-    rows, kept = partners(old.table, new.table)
-    gone = np.ones(len(old.table), bool)
-    gone[rows] = False
-    added, removed = new.loss[:, ~kept] @ new.weight[~kept], -old.loss[:, gone] @ old.weight[gone]
-    old, new = old.only(rows), new.only(np.flatnonzero(kept))
-    plan = old.ledger.plan
-    rule, actual = (
-        plan.settings.measures[old.measure],
-        new.actual if plan.actual and new.ledger.plan.actual else old.actual,
+def _causes(old: _LedgerRows, new: _LedgerRows) -> Causes:
+    """Return what the rows of one bucket add to each cause."""
+    old_partners, has_partner = partners(old.table, new.table)
+    is_removed = np.ones(len(old.table), bool)
+    is_removed[old_partners] = False
+    added = new.loss[:, ~has_partner] @ new.weight[~has_partner]
+    removed = -old.loss[:, is_removed] @ old.weight[is_removed]
+    old, new = old.take(old_partners), new.take(np.flatnonzero(has_partner))
+    with_new_actuals, with_new_predictions = _losses_between(old, new)
+    repriced = np.where(np.isclose(new.loss, with_new_predictions, _ROUNDING, 0), 0, new.loss - with_new_predictions)
+    return Causes(
+        added_rows=added,
+        removed_rows=removed,
+        restated_actuals=(with_new_actuals - old.loss) @ old.weight,
+        changed_predictions=(with_new_predictions - with_new_actuals) @ old.weight,
+        changed_weights=with_new_predictions @ (new.weight - old.weight),
+        changed_costs=repriced @ new.weight,
     )
+
+
+def _losses_between(old: _LedgerRows, new: _LedgerRows) -> tuple[Array, Array]:
+    """Return matched rows' losses at the old rule and rates: with the new actuals, then the new predictions too."""
+    plan = old.ledger.plan
+    rule = plan.settings.measures[old.measure]
+    sign = plan.settings.sign if rule.signed else 1
+    actual = new.actual if plan.actual and new.ledger.plan.actual else old.actual
     # Such a model's own figure is its error, so that is what stays while the actual is restated.
-    by_error = np.array([[old.ledger.holds_error(model) or new.ledger.holds_error(model)] for model in old.models])
+    holds_error = np.array([[old.ledger.holds_error(model) or new.ledger.holds_error(model)] for model in old.models])
 
-    def column_values(name: ColumnId) -> Any:
-        return actual if name == plan.actual else old.ledger.column_values(old.table, name)
+    def column_values(column_id: ColumnId) -> Values:
+        return actual if column_id == plan.actual else old.ledger.column_values(old.table, column_id)
 
-    def priced(side: _Side, changed: Any, otherwise: Array) -> Array:
-        """This side's models on the new actuals, at the old rule and rates. What is undefined waits for later."""
+    def priced(side: _LedgerRows, changed: Mask, otherwise: Array) -> Array:
+        """Return the losses of this side's models where they have changed. An undefined loss is left as it was."""
         if not changed.any():
             return otherwise
-        predicted = np.where(by_error, actual - side.gap, side.predicted)
-        gap = np.where(by_error, side.gap, actual - side.predicted)
+        predicted = np.where(holds_error, actual - side.gap, side.predicted)
+        gap = np.where(holds_error, side.gap, actual - side.predicted)
         with np.errstate(all="ignore"):
-            found = rule.losses(Rows(actual, predicted, plan.terms, column_values, gap, side.tolerance))
-        return np.where(changed & np.isfinite(found), found * (plan.settings.sign if rule.signed else 1), otherwise)
+            losses = rule.losses(Rows(actual, predicted, plan.terms, column_values, gap, side.tolerance))
+        return np.where(changed & np.isfinite(losses), losses * sign, otherwise)
 
-    restated = priced(old, actual != old.actual, old.loss)
-    predicted = priced(new, np.where(by_error, old.gap != new.gap, old.predicted != new.predicted), restated)
-    repriced = np.where(np.isclose(new.loss, predicted, 1e-13, 0), 0, new.loss - predicted)  # rounding is no cause
-    steps = [(restated - old.loss) @ old.weight, (predicted - restated) @ old.weight]
-    return np.array([added, removed, *steps, predicted @ (new.weight - old.weight), repriced @ new.weight])
+    with_new_actuals = priced(old, actual != old.actual, old.loss)
+    has_new_prediction = np.where(holds_error, old.gap != new.gap, old.predicted != new.predicted)
+    return with_new_actuals, priced(new, has_new_prediction, with_new_actuals)

@@ -13,16 +13,24 @@ from costeval.data.parse.evidence import OrderEvidence, guess_kind
 from costeval.data.parse.labels import to_join_keys
 from costeval.runs.store.ledger_reader import Ledger
 
+_AS_WRITTEN, _AS_MATCHED = "written:", "key:"
+"""The prefixes of the two columns that `with_keys` adds for each part of a key."""
 
-def key_of(ledger: Ledger) -> dict[str, str]:
+
+def key_columns(ledger: Ledger) -> dict[str, str]:
     """Return the ledger's column for each part of what identifies a scored row, by name."""
     column_ids = ledger.plan.sum_by or ledger.plan.key
     return dict(sorted((column_id.name, ledger.column_ids[column_id]) for column_id in column_ids))
 
 
-def _order(ledger: Ledger, name: str) -> OrderEvidence | None:
+def match_columns(ledger: Ledger) -> list[str]:
+    """Return the columns in which `with_keys` puts the key in one spelling."""
+    return [_AS_MATCHED + name for name in key_columns(ledger)]
+
+
+def _date_order(ledger: Ledger, name: str) -> OrderEvidence | None:
     """Return what a key's dates say about their order, or None if it does not hold dates."""
-    evidence, column = OrderEvidence(), key_of(ledger)[name]
+    evidence, column = OrderEvidence(), key_columns(ledger)[name]
     for table in ledger.tables([column]):
         labels = whole(table[column]).drop_null()
         if len(labels) and not evidence.seen and guess_kind(labels[:2000], Formats()) != "date":
@@ -33,27 +41,30 @@ def _order(ledger: Ledger, name: str) -> OrderEvidence | None:
     return evidence
 
 
-def spellings(old: Ledger, new: Ledger) -> list[Formats]:
+def date_formats(old: Ledger, new: Ledger) -> tuple[Formats, Formats]:
     """Return how each ledger writes its dates. One that leaves the order open takes the other's, if that has one."""
-    orders: list[dict[str, str]] = [{}, {}]
+    old_orders: dict[str, str] = {}
+    new_orders: dict[str, str] = {}
     dated = set()
-    for name in key_of(old):
-        if (a := _order(old, name)) and (b := _order(new, name)):
-            settled = [a.settled or b.settled, b.settled or a.settled]
-            if settled[0] or not (a.ambiguous or b.ambiguous):
-                dated.add(name)
-                for own, order in zip(orders, settled, strict=True):
-                    own |= {name: order} if order else {}
-    return [Formats(orders=own, dated_keys=frozenset(dated)) for own in orders]
+    for name in key_columns(old):
+        if not (before := _date_order(old, name)) or not (after := _date_order(new, name)):
+            continue
+        if either := before.settled or after.settled:
+            old_orders[name] = either
+            new_orders[name] = after.settled or either
+        if either or not (before.ambiguous or after.ambiguous):
+            dated.add(name)
+    dated_keys = frozenset(dated)
+    return Formats(orders=old_orders, dated_keys=dated_keys), Formats(orders=new_orders, dated_keys=dated_keys)
 
 
-def keyed(ledger: Ledger, formats: Formats, table: pa.Table) -> Iterator[Batch]:
+def with_keys(ledger: Ledger, formats: Formats, table: pa.Table) -> Iterator[Batch]:
     """Yield the scored rows with two columns for each part of the key: as it was written, and in one spelling."""
     table = Ledger.scored(table).drop_columns("excluded")
-    for name, column in key_of(ledger).items():
+    for name, column in key_columns(ledger).items():
         written = whole(table[column])
-        table = table.append_column(f"written:{name}", written)
-        table = table.append_column(f"key:{name}", to_join_keys(written, formats, name).values)
+        table = table.append_column(_AS_WRITTEN + name, written)
+        table = table.append_column(_AS_MATCHED + name, to_join_keys(written, formats, name).values)
     yield Batch(table, RowCounts())
 
 
@@ -63,7 +74,7 @@ def partners(before: pa.Table, after: pa.Table) -> tuple[Integers, Mask]:
     One ledger can hold two spellings of a key as two rows, so keys that were written alike are paired first.
     """
     rows = np.full(len(after), -1)
-    for prefix in ("written:", "key:"):
+    for prefix in (_AS_WRITTEN, _AS_MATCHED):
         names = [name for name in before.column_names if name.startswith(prefix)]
         new, old = np.flatnonzero(rows < 0), np.setdiff1d(np.arange(len(before)), rows)
         if len(new) and len(old):

@@ -8,6 +8,8 @@ from costeval.scoring.accumulators.base import Accumulator, ScoredPart
 
 @dataclass
 class WeightSums(Accumulator):
+    """The weight of all the scored rows, and of those whose actual is zero or negative."""
+
     count: int
     """The rows scored or, under `sum_by`, the groups."""
     total: float
