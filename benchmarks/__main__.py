@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import audit, coverage, failing, features, fitting, forecasts, pricing, races, verdict
+from benchmarks import audit, coverage, doubts, failing, features, fitting, forecasts, pricing, races, verdict
 
 SUITES = {
     "races": races.standard,
@@ -17,6 +17,7 @@ SUITES = {
     "audit": audit.table,
     "failing": failing.table,
     "coverage": coverage.table,
+    "doubts": doubts.table,
     "advice": fitting.advice,
 }
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from costeval.arrays import Array, Mask, Numbers, matrix
+from costeval.arrays import Array, Mask, Numbers
 from costeval.expressions.evaluation import ROUNDING, evaluate
 from costeval.expressions.syntax import Node
 from costeval.measures.quantiles import Quantiles
@@ -102,9 +102,8 @@ class Rows:
         """Return the same rows, with the miss measured between logarithms."""
         if scale is None:
             return self
-        logarithm = SCALES[scale].forward
-        predicted = logarithm(self.predicted, out=matrix(*self.predicted.shape))
-        return _Scaled(logarithm(self.actual), predicted, apply=self.apply, original=self, scale=SCALES[scale])
+        actual, predicted = (self.apply(SCALES[scale].forward, own) for own in (self.actual, self.predicted))
+        return _Scaled(actual, predicted, apply=self.apply, original=self, scale=SCALES[scale])
 
     def value(self, text: str) -> Numbers:
         """Return a cost's value for these rows: one number, one per row, or one per model and row."""

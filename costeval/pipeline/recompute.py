@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import zip_longest
 
-import pyarrow.parquet as pq
+import pyarrow as pa
 
 from costeval.analysis.outcome import Outcome
 from costeval.analysis.tallied import Tallied
@@ -28,18 +27,38 @@ _NOT_IN_A_LEDGER = ("lacking", "lacking_models", "unasked")
 """The fields of the results that only the inputs can confirm."""
 
 
-def against_inputs(run: Run, fresh: Outcome, options: Options) -> Iterator[str]:
+class LedgerCheck:
+    """Holds a run's ledger to the parts of a fresh one as they are made, so that the fresh one need not be written."""
+
+    def __init__(self, run: Run, config: Config) -> None:
+        self.is_comparable = is_same_build(run, "pyarrow")
+        """Another build may order the rows otherwise."""
+        self._stored = self._tables(run, config)
+        self._found: list[str] = []
+
+    @staticmethod
+    def _tables(run: Run, config: Config) -> Iterator[pa.Table]:
+        yield from Ledger(run.file(LEDGER), config, run.as_of).tables()
+
+    def take(self, fresh: pa.Table) -> None:
+        if self.is_comparable and len(self._found) < MOST_DIFFERENCES:
+            try:
+                self._found += agreement.of_ledger(next(self._stored, None), fresh)
+            except DataError as unreadable:  # it must not be taken for a fault of the inputs
+                self._found.append(str(unreadable))
+
+    def differences(self) -> Iterator[str]:
+        yield from self._found
+        if not self._found and (left_over := next(self._stored, None)) is not None:
+            yield from agreement.of_ledger(left_over, None)
+
+
+def against_inputs(run: Run, fresh: Outcome, options: Options, ledger: LedgerCheck) -> Iterator[str]:
     """Yield each way in which the run's files differ from a fresh run over the same inputs."""
     yield from agreement.of_results(run, fresh)
     yield from _input_differences(run, fresh, options)
-    if fresh.ledger and not is_same_build(run, "pyarrow"):  # another build may order the rows otherwise
-        yield from against_ledger(run, fresh.config, options)
-    elif fresh.ledger:
-        stored = Ledger(run.file(LEDGER), fresh.config, run.as_of)
-        made = pq.ParquetFile(fresh.ledger)
-        made_tables = map(made.read_row_group, range(made.num_row_groups))
-        for stored_table, made_table in zip_longest(stored.tables(), made_tables):
-            yield from agreement.of_ledger(stored_table, made_table)
+    if options.ledger:
+        yield from ledger.differences() if ledger.is_comparable else against_ledger(run, fresh.config, options)
     if fresh.scored_rows:
         from costeval.runs.verify.workpaper import of_workpaper
 

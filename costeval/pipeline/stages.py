@@ -2,11 +2,11 @@
 
 import tempfile
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 from costeval.analysis.analyse import analyse
 from costeval.analysis.outcome import Outcome, checks_on, notes_on
@@ -24,6 +24,7 @@ from costeval.data.planning.catalog import Catalog
 from costeval.scoring.accumulators.excerpts import AllRows, excerpts_of
 from costeval.scoring.engine import is_worth_compiling
 from costeval.scoring.job import Job
+from costeval.scoring.ledger import LedgerSink, writer
 from costeval.scoring.merge import merge_tallies
 from costeval.scoring.passes.band_pass import find_bands, label_segments
 from costeval.scoring.passes.fit_pass import fit_models
@@ -47,9 +48,11 @@ class Options:
     """The format whose method is followed. Only `verify` asks for an old one."""
     compiled: bool | None = None
     """By default, the size of the job decides."""
+    ledger_sink: LedgerSink | None = None
+    """Takes the ledger's rows in place of a file."""
 
 
-def run_stages(config: Config, options: Options, frame: Any = None) -> Outcome:
+def run_stages(config: Config, options: Options, frame: object = None) -> Outcome:
     with ExitStack() as stack:
         here = stack.enter_context(threads(options.workers))
         there = None
@@ -80,8 +83,10 @@ def _run(catalog: Catalog, options: Options, here: Workers, there: Workers | Non
         flow = DataFlow(catalog, builder, here, options.progress)
         plan = flow.plan
         job, parts = prepare(plan, flow.parts, flow.estimate, options, there or here)
-        ledger = tempfile.TemporaryFile() if options.ledger else None  # noqa: SIM115 (the outcome owns it)
-        sums = merge_tallies(job, parts.map(partial(tally, job), there or here), flow.absorb, ledger)
+        is_written = options.ledger and not options.ledger_sink
+        ledger = tempfile.TemporaryFile() if is_written else None  # noqa: SIM115 (the outcome owns it)
+        with writer(plan, ledger) if ledger else nullcontext(options.ledger_sink) as sink:
+            sums = merge_tallies(job, parts.map(partial(tally, job), there or here), flow.absorb, sink)
         counts = flow.conclude()
         record = inputs.record(catalog, counts, digests.result())
     inputs.refuse_changed(catalog)

@@ -1,14 +1,14 @@
 """`costeval verify`: the checksums, the decisions, the inputs, and then every figure worked out again."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 from costeval.analysis.outcome import Outcome
 from costeval.errors import ConfigError, CostevalError, DataError, RunError, printable
-from costeval.pipeline.recompute import MOST_DIFFERENCES, against_inputs, against_ledger
+from costeval.pipeline.recompute import MOST_DIFFERENCES, LedgerCheck, against_inputs, against_ledger
 from costeval.pipeline.stages import Options, run_stages
 from costeval.runs.store import checksums
 from costeval.runs.store.folder import LATEST_TEXT, Run
@@ -112,14 +112,15 @@ def _among_themselves(run: Run) -> Iterator[str]:
 
 def _recompute(run: Run, found: Verification, inputs: Search, options: Options, strict: bool) -> None:
     """Work the figures out again: from the inputs if they are as they were, and otherwise from the ledger."""
+    ledger = LedgerCheck(run, inputs.config)
     try:
-        fresh = _run_again(run, inputs, options)
+        fresh = _run_again(run, inputs, replace(options, ledger_sink=ledger.take))
     except (ConfigError, DataError) as refusal:
         found.unchecked += ["This version of costeval refuses the input that the run read:", str(refusal)]
         return
     if fresh:
         found.confirmed.append("The inputs are those that the run read.")
-        if not found.differs(against_inputs(run, fresh, options)):
+        if not found.differs(against_inputs(run, fresh, options, ledger)):
             found.worked_from = "inputs"
             found.confirmed.append("Worked out again from the inputs, every figure agrees.")
     elif options.ledger and not strict:

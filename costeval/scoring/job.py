@@ -46,6 +46,6 @@ class Job:
     def engine(self) -> Engine:
         if not self.compiled:
             return NUMPY
-        from costeval.scoring.compiled import COMPILED  # Numba takes a while to import
+        from costeval.scoring.compiled.loops import COMPILED  # Numba takes a while to import
 
         return COMPILED

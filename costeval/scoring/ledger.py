@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +20,9 @@ from costeval.errors import ConfigError
 from costeval.expressions.spelling import as_text
 
 METADATA_KEY = b"costeval"
+_DICTIONARY_BYTES = 1 << 14
+LedgerSink = Callable[[pa.Table], None]
+"""Takes the ledger's tables, one for each part, in order."""
 
 
 def ledger_columns(plan: Plan) -> dict[ColumnId, str]:
@@ -65,7 +68,7 @@ def ledger_schema(plan: Plan) -> pa.Schema:
 
 
 def entries(plan: Plan, part: Part, losses: dict[str, Array]) -> list[pa.Table]:
-    """A part's scored and excluded rows, in the order of their files."""
+    """Return a part's scored and excluded rows, in the order of their files."""
     schema = ledger_schema(plan)
     tables = [_excluded(plan, schema, table, reason) for reason, table in part.excluded.items()]
     if len(part):
@@ -111,14 +114,13 @@ def _table(plan: Plan, schema: pa.Schema, table: pa.Table, reason: str | None, f
 
 
 @contextmanager
-def writer(plan: Plan, file: IO[bytes] | None) -> Iterator[Callable[[list[pa.Table]], Any]]:
-    """Each part is a row group, so the ledger can be tallied again in the same parts."""
-    if file is None:
-        yield lambda tables: None
-        return
+def writer(plan: Plan, file: IO[bytes]) -> Iterator[LedgerSink]:
+    """Give a sink that writes each part as a row group, so that the ledger can be tallied again in the same parts."""
     schema = ledger_schema(plan)
-    labels = [field.name for field in schema if field.type in (pa.string(), schema.types[0])]
     # Doubles hardly compress, and trying costs more than all the scoring.
     squeezed = {field.name: "none" if field.type == pa.float64() else "zstd" for field in schema}
-    with pq.ParquetWriter(file, schema, use_dictionary=labels, compression=squeezed, write_statistics=False) as parquet:
-        yield lambda tables: [parquet.write_table(table, row_group_size=len(table)) for table in tables]
+    # A loss with steps has few values, and shrinks to a few bits a row. Other columns soon outgrow a small dictionary.
+    with pq.ParquetWriter(
+        file, schema, compression=squeezed, write_statistics=False, dictionary_pagesize_limit=_DICTIONARY_BYTES
+    ) as parquet:
+        yield lambda table: parquet.write_table(table, row_group_size=len(table))

@@ -1,7 +1,6 @@
 """Adding the tallies up in the order of their parts, so that the number of workers cannot change a figure."""
 
 from collections.abc import Callable, Iterable
-from typing import IO
 
 import numpy as np
 
@@ -9,19 +8,21 @@ from costeval.data.model.row_counts import RowCounts
 from costeval.scoring.accumulators.base import Sums
 from costeval.scoring.accumulators.losses import LossSums, refuse_many_levels
 from costeval.scoring.job import Job
-from costeval.scoring.ledger import writer
+from costeval.scoring.ledger import LedgerSink
 from costeval.scoring.tally import Tally
 
 
 def merge_tallies(
-    job: Job, tallies: Iterable[Tally], absorb: Callable[[RowCounts], None], ledger: IO[bytes] | None
+    job: Job, tallies: Iterable[Tally], absorb: Callable[[RowCounts], None], ledger: LedgerSink | None
 ) -> Sums:
     """Return the sums of all the parts. Each part's counts go to `absorb`, and its rows to the ledger."""
     total = Sums()
-    with writer(job.plan, ledger) as write, np.errstate(all="ignore"):
+    with np.errstate(all="ignore"):
         for tally in tallies:
             absorb(tally.counts)
-            write(tally.ledger)
+            for table in tally.ledger:
+                if ledger:
+                    ledger(table)
             if tally.sums:
                 total.merge(tally.sums)
             if LossSums in total.kept:

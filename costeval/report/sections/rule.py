@@ -132,7 +132,7 @@ class _Rule:
         """Return the surface, and for a measure of logarithms its twin on that scale, with the same shades."""
         grids, heights = {}, {}
         for scale in dict.fromkeys([None, self.measure.log_scale]):
-            ends = SCALES[scale].forward(self.typical.span) if scale else self.typical.span
+            ends = SCALES[scale].forward(np.array(self.typical.span)) if scale else self.typical.span
             grids[scale] = np.linspace(*span_of(ends), _GRID)
             values = SCALES[scale].inverse(grids[scale]) if scale else grids[scale]
             actual, predicted = np.meshgrid(values, values)

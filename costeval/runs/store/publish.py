@@ -1,6 +1,8 @@
 """Writing a run folder: staged, synced and renamed into place, so that it appears whole or not at all."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -96,11 +98,13 @@ def _write_files(outcome: Outcome, manifest: Manifest, resolved: str, stage: Pat
         from costeval.report.workpaper.book import Workpaper
 
         write(WORKPAPER, Workpaper(outcome.plan, outcome.scored_rows, results).as_bytes())
-    if "ledger" in outputs and outcome.ledger:
-        outcome.ledger.seek(0)
-        with disk.synced(stage / LEDGER) as file:
-            shutil.copyfileobj(outcome.ledger, file, 1 << 20)
     write(CONFIG, resolved.encode())
     write(RESULTS, results_json(results, indent=1))
     write(MANIFEST, to_json(manifest, indent=1) + b"\n")
-    write(checksums.SUMS, checksums.sums_of(stage))
+    with ThreadPoolExecutor(1) as background, ExitStack() as syncing:
+        if "ledger" in outputs and outcome.ledger:
+            outcome.ledger.seek(0)
+            shutil.copyfileobj(outcome.ledger, file := syncing.enter_context(disk.synced(stage / LEDGER)), 1 << 20)
+            file.flush()
+        sums = background.submit(checksums.sums_of, stage)  # while a large ledger makes its way to the disk
+    write(checksums.SUMS, sums.result())

@@ -12,6 +12,7 @@ from costeval.analysis.outcome import Outcome
 from costeval.analysis.results.gates import GateOutcome
 from costeval.arrays import floats, whole
 from costeval.errors import printable
+from costeval.expressions.spelling import as_text
 from costeval.report import exports
 from costeval.runs.store import changes, checksums
 from costeval.runs.store import manifest as manifests
@@ -124,7 +125,7 @@ def of_ledger(stored: pa.Table | None, fresh: pa.Table | None) -> Iterator[str]:
         return
     for name in fresh.column_names:
         ours, theirs = whole(stored[name]), whole(fresh[name])
-        if ours.equals(theirs):
+        if ours.equals(theirs) or (pa.types.is_dictionary(theirs.type) and as_text(ours).equals(as_text(theirs))):
             continue
         if ours.type == theirs.type == pa.float64():
             was, due = floats(ours), floats(theirs)

@@ -71,7 +71,7 @@ class Moments(Accumulator):
         if not compiled:
             deviations = weighted_deviation(losses, centre[:, None], weight)
         else:
-            from costeval.scoring import compiled_moments  # Numba takes a while to import
+            from costeval.scoring.compiled import moments as compiled_moments  # Numba takes a while to import
 
             deviations = compiled_moments.deferred(weighted_deviation, losses, centre[:, None], weight)
             if len(centre) <= MOST_MODELS_FOR_A_LOOP:

@@ -4,7 +4,6 @@ The losses never leave the processor's first cache, and each difference is taken
 nearly coincide need no second look.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +11,12 @@ from numba.extending import register_jitable
 
 from costeval.arrays import Array, matrix
 from costeval.scoring.accumulators.pair_powers import PairPowers
-from costeval.scoring.compiled import _OPTIONS, COMPILED, _at, _Expression, _frozen, _loop
+from costeval.scoring.compiled.deferred import Expression, frozen
+from costeval.scoring.compiled.formulas import OPTIONS, Loop, Values, loop_around, value_at
+from costeval.scoring.compiled.loops import COMPILED
 
 _CHUNK = 256
-_SUMMING = {"fastmath": {"reassoc", "nsz", "contract"}, **_OPTIONS}
-_Values = tuple[Array | float, ...]
+_SUMMING = {"fastmath": {"reassoc", "nsz", "contract"}, **OPTIONS}
 
 deferred = COMPILED.apply
 
@@ -35,9 +35,9 @@ class MomentSums(NamedTuple):
 def moments(deviations: Array, weight: Array) -> MomentSums:
     """Return the sums of the deviations, which are a formula for (models, rows) that has not been worked out."""
     models = len(deviations)
-    expression = _Expression([deviations], deviations.shape)
+    expression = Expression([deviations], deviations.shape)
     pairs, lines = np.zeros((4, models, models)), np.zeros((2, models + 1))
-    _loop(_moments, expression.text)(expression.values, _frozen(weight), matrix(models + 1, _CHUNK), pairs, lines)
+    loop_around(expression.text, _moments)(expression.values, frozen(weight), matrix(models + 1, _CHUNK), pairs, lines)
     squares, cubes, weighted, most = pairs
     powers = PairPowers(squares + squares.T, cubes - cubes.T, weighted + weighted.T)
     weight_squares, weight_cubes = lines[:, models].tolist()
@@ -72,8 +72,8 @@ def _sum_pair(work: Array, first: int, second: int, size: int, pairs: Array) -> 
     pairs[3, first, second] = max(pairs[3, first, second], squares)
 
 
-def _moments(text: str) -> Callable[[_Values, Array, Array, Array, Array], None]:
-    def loop(values: _Values, weight: Array, work: Array, pairs: Array, lines: Array) -> None:
+def _moments(text: str) -> Loop:
+    def loop(values: Values, weight: Array, work: Array, pairs: Array, lines: Array) -> None:
         models = len(work) - 1  # the last line holds the weight
         for low in range(0, len(weight), work.shape[1]):
             size = min(work.shape[1], len(weight) - low)
@@ -82,7 +82,7 @@ def _moments(text: str) -> Callable[[_Values, Array, Array, Array, Array], None]
             _sum_line(work, models, size, lines)
             for model in range(models):
                 for index in range(size):
-                    work[model, index] = _at(text, values, np.uint64(model), np.uint64(low + index))
+                    work[model, index] = value_at(text, values, np.uint64(model), np.uint64(low + index))
                 _sum_line(work, model, size, lines)
                 for other in range(model):
                     _sum_pair(work, other, model, size, pairs)
