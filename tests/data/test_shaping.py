@@ -243,3 +243,22 @@ def test_a_totals_row_for_each_model_of_a_long_layout(project, part_cells):
         f"{key},{m},{y},1\n" for m in "AB" for key, y in (("x", 5), ("y", 6), ("Total", 11))
     )
     assert "line 4 looks like a totals row" in project.refusal(DataError, LONG % "", rows, part_cells=part_cells)
+
+
+@pytest.mark.parametrize(
+    ("column", "pieces", "first"),
+    [
+        ("Month", "year, Month", "2025-03-01"),
+        ("period", "year, period, 1", "2025-03-01"),
+        ("period", "year, 'Q', period", "2025-07-01"),
+        ("period", "year, 6", "2025-06-01"),
+        ("period", "year, period", None),
+    ],
+)
+def test_a_year_and_a_bare_number_are_a_month_only_if_something_says_so(project, column, pieces, first):
+    config = f'data: {{source: {{path: d.csv, columns: {{t: "date({pieces})"}}}}, actual: y}}\nmodels: A\ntime: t'
+    data = f"year,{column},y,A\n2025,3,1,2\n2025,4,1,2"
+    if first:
+        assert project.results(config, data)["covers"]["from"] == first
+    else:
+        assert "could be a month, a quarter or a week" in project.refusal(DataError, config, data)

@@ -17,7 +17,7 @@ from costeval.expressions.evaluation import Values, evaluate
 from costeval.expressions.spelling import as_text
 from costeval.expressions.syntax import Node
 
-_NOT_MONTHS = re.compile(r"quart|qtr|trimest|kva?rtal|kwartaal|week|woche|semaine|semana|semest|half|\b(q|wk|kw)\b")
+_MONTHS = re.compile(r"month|monat|mois|maand|m[åa]n[ae]d|miesi|\b(mm?|mon?|mn?th|m[eê]se?|\d+)\b")
 _HOUR_PAST_24 = rf"^{dates.DAY_IN_DIGITS}[ T]2[5-9](:|$| ?-)"
 _OPEN_PERIOD = r"^(\pL{3,9}[- ]?\d\d|\d\d?[-.,]\d{4}|\d{4}[.,]\d\d?)$"
 _YEAR_AND_NUMBER = r"^(\d{4} \d\d?|\d\d? \d{4})$"
@@ -66,9 +66,9 @@ class CellConverter:
         text = self.text_of(node)
         values, bad = dates.to_dates(text, self.formats, self.formats.orders.get(node.value))
         if len(node.args) == 2 and not self.formats.date_format:
-            # A year and a number are taken for a month, unless the number's column says that it is none.
+            # A year and a number are taken for a month only if the number is written out or its column says so.
             is_bare = mask(pc.match_substring_regex(text, _YEAR_AND_NUMBER))
-            if not _NOT_MONTHS.search(node.value.lower().replace("_", " ")):
+            if _MONTHS.search(node.value.lower().replace("_", " ")):
                 is_bare = is_bare & np.isnan(values)
             self.note(CellError.DATE_PIECES, node.value, is_bare, text)
             values = np.where(is_bare, np.nan, values)
