@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 
 from costeval.analysis.lookup import leaders_of
+from costeval.analysis.privacy import hides_times
 from costeval.analysis.results import Results
 from costeval.analysis.results.breakdown import Period
 from costeval.analysis.scores import numbers, values
@@ -31,7 +32,10 @@ def periods(job: Job, sums: Sums) -> tuple[str | None, list[Period]]:
     rows, fewest = sums[LossSums].by_unit("time").rows, settings.privacy.fewest_rows
     # Under `privacy`, periods are made long enough for most of them to stand alone.
     most = max(min(MOST_PERIODS, int(rows.sum()) // (2 * fewest)), 1) if fewest > 1 else MOST_PERIODS
-    length, starts, labels = (_calendar_groups if job.plan.time.kind == "date" else _number_groups)(units.ids, most)
+    if job.plan.time.kind == "date":
+        length, starts, labels = _calendar_groups(units.ids, most)
+    else:
+        length, starts, labels = _number_groups(units.ids, most, by_place=hides_times(job, sums))
     table = np.add.reduceat(units.sums, starts)
     if (pooled := too_small(np.add.reduceat(rows, starts), fewest)).any():
         table, labels = np.vstack([table[~pooled], table[pooled].sum(axis=0)]), [*compress(labels, ~pooled), POOLED]
@@ -68,11 +72,15 @@ def _calendar_groups(times: Array, most: int) -> tuple[str, Integers, list[str]]
     return length, starts, [label(start) for start in firsts]
 
 
-def _number_groups(times: Array, most: int) -> tuple[str, Integers, list[str]]:
+def _number_groups(times: Array, most: int, by_place: bool) -> tuple[str, Integers, list[str]]:
     size = math.ceil(len(times) / most)
     starts = np.arange(0, len(times), size)
     ends = np.minimum(starts + size, len(times)) - 1
-    labels = [" to ".join(dict.fromkeys(map(exact, (times[a], times[b])))) for a, b in zip(starts, ends, strict=True)]
+
+    def name(place: int) -> str:
+        return f"#{place + 1}" if by_place else exact(times[place])
+
+    labels = [" to ".join(dict.fromkeys(map(name, pair))) for pair in np.column_stack([starts, ends]).tolist()]
     return "period" if size == 1 else f"{size} periods", starts, labels
 
 

@@ -17,6 +17,7 @@ from costeval.fitting.operands import as_operand, is_one_of
 from costeval.scoring.bands import Bands, bands_between
 from costeval.scoring.job import Job
 from costeval.scoring.levels import BLANK
+from costeval.scoring.passes.pooling import POOLED
 
 
 def formula_fields(job: Job, kind: FitKind, written: Written, by: str | None) -> Formula:
@@ -24,6 +25,8 @@ def formula_fields(job: Job, kind: FitKind, written: Written, by: str | None) ->
         return Formula(kind=kind, formula=written.overall)
     axes = job.plan.segment_axes.get(by) or (BoundAxis(ColumnId(0, "text", by)),)
     bands = job.bands or Bands()
+    if job.plan.settings.privacy.is_on:  # new rows have no such level, so the pool's rows take the overall fit
+        written = replace(written, levels=[level for level in written.levels if level.label != POOLED])
     if written.levels:
         order = natural_order([level.label or BLANK for level in written.levels], axes, bands)
         written = replace(written, levels=[written.levels[place] for place in order])

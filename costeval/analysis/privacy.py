@@ -13,6 +13,10 @@ from costeval.analysis.results.pricing import CalibrationBand
 from costeval.analysis.tallied import Tallied
 from costeval.errors import DataError
 from costeval.figures import count
+from costeval.scoring.accumulators.base import Sums
+from costeval.scoring.accumulators.losses import LossSums
+from costeval.scoring.accumulators.weights import WeightSums
+from costeval.scoring.job import Job
 
 Band = TypeVar("Band", bound=CalibrationBand)
 _MEANS = ("actual", "predicted", "baseline")
@@ -22,7 +26,7 @@ def keep_private(tallied: Tallied, results: Results) -> None:
     fewest, facts = tallied.settings.privacy.fewest_rows, results["data"]
     if fewest == 1:
         return
-    if (scored := results["rows"]["scored"]) < fewest:
+    if (scored := tallied.sums[WeightSums].rows_with_weight) < fewest:
         raise DataError(
             f"{tallied.plan.labels[0]}: has {count(scored, 'row')} to score, and `privacy` needs {fewest:,} or more."
         )
@@ -36,13 +40,33 @@ def keep_private(tallied: Tallied, results: Results) -> None:
         results["calibration"] = with_enough_rows(results["calibration"], fewest)
     if "double_lift" in results:
         results["double_lift"] = with_enough_rows(results["double_lift"], fewest)
-    if (covers := results["covers"]) and tallied.plan.time and tallied.plan.time.kind == "date":
-        results["covers"] = {"from": _day(covers["from"]), "to": _day(covers["to"])}
-        if search := results.get("improvement_search"):
-            search["times"] = [*map(_day, search["times"])]
+    _blur_times(tallied, results)
     for curve in results.get("lorenz", ()):
         points = np.linspace(0, 1, min(scored // fewest + 1, len(curve["weight"])))
         curve["weight"], curve["actual"] = points.tolist(), np.interp(points, curve["weight"], curve["actual"]).tolist()
+
+
+def hides_times(job: Job, sums: Sums) -> bool:
+    """Return whether periods are shown by their place in the order, because a number in `time` may be a row's key."""
+    time, privacy = job.plan.time, job.plan.settings.privacy
+    if time is None or time.kind == "date" or privacy.rows:
+        return False
+    return bool((sums[LossSums].by_unit("time").rows < privacy.fewest_rows).any())
+
+
+def _blur_times(tallied: Tallied, results: Results) -> None:
+    covers, search = results["covers"], results.get("improvement_search")
+    if covers is None or tallied.plan.time is None:
+        return
+    if tallied.plan.time.kind == "date":
+        results["covers"] = {"from": _day(covers["from"]), "to": _day(covers["to"])}
+        if search:
+            search["times"] = [*map(_day, search["times"])]
+    elif not tallied.settings.privacy.rows:
+        results["covers"] = None
+        if search and hides_times(tallied.job, tallied.sums):
+            times = tallied.sums[LossSums].units["time"].ids
+            search["times"] = [f"#{np.searchsorted(times, float(time), 'right')}" for time in search["times"]]
 
 
 def _day(time: str) -> str:

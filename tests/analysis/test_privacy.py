@@ -110,3 +110,41 @@ def test_no_output_holds_the_row_that_stands_out(project):
     )
     assert results["data"]["fallback_totals"] == {}
     assert not verify(folder).differences
+
+
+def test_rounding_an_edge_leaves_no_band_empty(project):
+    data = "y,A\n" + "".join(f"1,{predicted}\n" for predicted in (101, 102, 103, 104, 201, 202, 203))
+    bands = project.results(BASE + "metrics: [mae, actual_to_expected]", data)["calibration"]
+    assert [(band["to"], band["rows"], band["predicted"]) for band in bands] == [(200, 4, 102.5), (None, 3, 202)]
+
+
+def test_rows_without_weight_hide_no_other(project):
+    config = BASE.replace("actual: y", "actual: y, weight: w") + "time: t\nmetrics: [mae, actual_to_expected]"
+    alone = "t,w,y,A\n1,1,777,10\n" + "1,0,1,10\n" * 5
+    results = project.results(config, alone + "2,1,2,20\n" * 6 + "3,1,2,30\n" * 7)
+    assert {period["period"]: period["rows"] for period in results["periods"]} == {"1 to 2": 7, "3": 7}
+    assert [band["rows"] for band in results["calibration"]] == [7, 7]
+    assert "has 1 row to score" in project.refusal(DataError, config, alone)
+
+
+def test_a_number_in_time_that_is_one_row_s_own_is_not_shown(project):
+    config = BASE.replace("min_rows: 3", "rows: false") + "time: t\ncosts: {c: {type: linear, under: 3, over: 1}}"
+    results = project.results(config, "t,y,A\n" + "".join(f"{123400 + 7 * n},{n % 5},1\n" for n in range(12)))
+    assert [period["period"] for period in results["periods"]] == ["#1 to #4", "#5 to #8", "#9 to #12"]
+    assert results["improvement_search"]["times"] == ["#12"]
+    assert "1234" not in json.dumps(results)
+
+
+def test_no_step_of_a_cutoff_curve_is_one_row_s_cost(project):
+    data = "y,A,amount\n" + "1,0.105,1\n" * 3 + "1,0.205,777\n" + "1,0.305,1\n" * 3
+    config = BASE + "summary: total\ncosts: {c: {type: decision, under: amount, over: 1}}"
+    assert set(project.results(config, data)["cutoff_curves"][0]["values"]["A"]) == {0, 3, 783}
+
+
+@pytest.mark.parametrize("by", ["g", "g × h"])
+def test_a_formula_does_not_test_for_the_pool(project, by):
+    data = "g,h,y,A\n" + "".join(f"{'big' if n % 2 else n},x,{n * (1 + n % 2)},{n}\n" for n in range(1, 61))
+    config = BASE.replace("models: A", f"models: [A, {{name: F, adjust: A, by: {by}}}]")
+    (fitted,) = project.results(config + "independent: true\nsegments: [g, [g, h]]", data)["fitted"]
+    assert [level["rows"] for level in fitted["levels"]] == [30]
+    assert "pooled" not in fitted["formula"]

@@ -6,6 +6,7 @@ import pytest
 from sklearn import metrics as sk
 
 import costeval
+from costeval import DataError
 from costeval.measures.costs import Linear, Power
 from costeval.measures.measure import prediction_range
 from costeval.measures.metrics import metric_named
@@ -148,3 +149,8 @@ def test_the_range_that_predictions_must_stay_in(names, expected):
 )
 def test_what_to_train_for(cost, words):
     assert cost.train_for() is None if words is None else words in cost.train_for()
+
+
+def test_r2_is_undefined_for_sums_that_differ_only_by_rounding(project):
+    config = "data: {source: d.csv, actual: y, sum_by: g}\nmodels: A\nmetrics: [mse, r2]"
+    assert "all the actuals are the same" in project.refusal(DataError, config, "g,y,A\na,0.1,1\na,0.2,1\nb,0.3,1")

@@ -64,6 +64,12 @@ class Part:
         """Return the number of rows in each group under `sum_by`, and otherwise None."""
         return columns.numbers(self.table, SIZE) if self.table.schema.get_field_index(SIZE) >= 0 else None
 
+    def counted(self, plan: Plan) -> Array | None:
+        """Return `sizes`, but under `privacy` with nothing for a row without weight, which hides no other row."""
+        if not plan.settings.privacy.is_on:
+            return self.sizes
+        return np.where(self.weight > 0, 1.0 if self.sizes is None else self.sizes, 0.0)
+
     def rows(self, plan: Plan, apply: Callable[..., Array] = broadcast) -> Rows:
         """Return the part as costs and metrics see it. `apply` is the engine's way of working a formula out."""
         column_values = partial(columns.values, self.table)

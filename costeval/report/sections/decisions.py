@@ -47,8 +47,6 @@ def _chart(results: Results, curve: CutoffCurve, settings: Settings, styles: Sty
     assert isinstance(cost, Decision)
     configured = _configured_cutoff(cost)
     places = _moving(curve, configured)
-    if not settings.privacy.rows:  # the ends of a fine curve are single rows' predictions
-        places = [at for at, cutoff in enumerate(curve["cutoffs"]) if round(20 * cutoff, 6).is_integer()]
     cutoffs = {at: curve["cutoffs"][at] for at in places}
     positive = [cutoff for cutoff in cutoffs.values() if cutoff > 0]
     on_logs = len(positive) > 1 and positive[-1] <= _RARE and configured != 0

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +26,7 @@ from costeval.data.planning.builder import PlanBuilder
 from costeval.data.planning.source_columns import date_name
 from costeval.data.read.header import normalised
 from costeval.errors import DataError
+from costeval.expressions.evaluation import Values
 from costeval.expressions.syntax import Node
 from costeval.measures.bounds import NOT_NEGATIVE
 from costeval.scoring.ledger import METADATA_KEY
@@ -113,7 +114,7 @@ class Ledger:
         stand_in = stand_in_column(name) if stand_in_column(name) in self.column_ids else None
         return ModelColumns(name, ColumnId(0, "model", name), "prediction", MAIN_PLACE, rounding, quantiles, stand_in)
 
-    def stream(self, names: list[str] | None = None) -> Stream:
+    def stream(self, names: list[str] | None = None) -> Stream[pa.Table]:
         """Of tables, one for each of the run's parts."""
 
         def read(group: int) -> Iterator[pa.Table]:
@@ -134,7 +135,7 @@ class Ledger:
     def figures(self, table: pa.Table, figure: str, models: list[str] | None = None) -> Array:
         return np.array([floats(whole(table[f"{figure}.{model}"])) for model in models or self.models])
 
-    def column_values(self, table: pa.Table, column_id: ColumnId) -> Any:
+    def column_values(self, table: pa.Table, column_id: ColumnId) -> Values:
         column = whole(table[self.column_ids[column_id]])
         if column_id in self.plan.sources.integer_labels or pa.types.is_timestamp(column.type):
             column = column.cast(pa.int64())

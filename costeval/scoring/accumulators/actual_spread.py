@@ -13,6 +13,7 @@ from costeval.scoring.accumulators.groups import Levels, segment_codes
 from costeval.scoring.levels import BLANK
 
 _WEIGHT, _MEAN, _SQUARES = range(3)
+_SAME = 1e-14
 
 
 @dataclass
@@ -51,8 +52,12 @@ class ActualSpread(Accumulator):
             own.sums[places] = np.column_stack(joined)
 
     def squares(self, by: str | None) -> tuple[pa.Array, Array]:
-        """Return a segment's labels, and each level's Σ weight × (actual − mean actual)²."""
-        return self.segments[by].labels, self.segments[by].sums[:, _SQUARES]
+        """Return a segment's labels, and each level's Σ weight × (actual − mean actual)².
+
+        It is zero where only rounding sets the actuals apart, as it can when they are sums.
+        """
+        weight, mean, squares = self.segments[by].sums.T
+        return self.segments[by].labels, np.where(np.sqrt(squares) > _SAME * np.abs(mean) * np.sqrt(weight), squares, 0)
 
 
 def _spread(actual: Array, weight: Array, codes: Integers, count: int) -> Array:

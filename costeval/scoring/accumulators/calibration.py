@@ -38,7 +38,7 @@ class BandSums:
         cls, scored: ScoredPart, edges: Mapping[int, Edges], banded: Callable[[Array], Array], baseline: Array | None
     ) -> Self:
         """`banded` turns a model's predictions into the figure that the edges cut."""
-        part, sizes = scored.part, scored.part.sizes
+        part, sizes = scored.part, scored.part.counted(scored.plan)
         builder = EvidenceBuilder(scored, sum(len(own) + 1 for own in edges.values()))
         actual, blocks, of_baseline = part.weight * part.actual, [], [np.empty(0)]
         for model, own in sorted(edges.items()):

@@ -21,6 +21,8 @@ class CallSums(NamedTuple):
     """By whether the row was flagged (0 or 1)."""
     stakes: Array
     """The weighted cost of a wrong call, by the last of the cut-offs that the prediction reaches."""
+    at_stake: Array
+    """The number of rows that make up each of those sums."""
 
 
 @dataclass
@@ -45,12 +47,13 @@ def _calls(scored: ScoredPart, cost: Decision) -> CallSums:
     flagged, stakes, tolerance = (
         np.broadcast_to(np.asarray(lines), shape) for lines in (cost.flagged(rows), cost.stakes(rows), rows.tolerance)
     )
-    found = CallSums(*(np.empty((shape[0], 2, size)) for size in (2, 2, len(CUTOFFS))))
+    found = CallSums(*(np.empty((shape[0], 2, size)) for size in (2, 2, len(CUTOFFS), len(CUTOFFS))))
     for model, predicted in enumerate(rows.predicted):
         calls = 2 * event + flagged[model].astype(np.int64)
         found.rows[model] = np.bincount(calls, minlength=4).reshape(2, 2)
         found.weight[model] = np.bincount(calls, weight, 4).reshape(2, 2)
         reached = np.searchsorted(CUTOFFS, predicted + tolerance[model], side="right") - 1
-        by_cutoff = np.bincount(len(CUTOFFS) * event + reached, weight * stakes[model], 2 * len(CUTOFFS))
-        found.stakes[model] = by_cutoff.reshape(2, -1)
+        places, weighted = len(CUTOFFS) * event + reached, weight * stakes[model]
+        found.stakes[model] = np.bincount(places, weighted, 2 * len(CUTOFFS)).reshape(2, -1)
+        found.at_stake[model] = np.bincount(places, weighted != 0, 2 * len(CUTOFFS)).reshape(2, -1)
     return found

@@ -83,7 +83,7 @@ class LossSums(Accumulator):
             found.units[kind] = units
             grouped.append((found.by_unit(kind), codes))
         for sums, codes in grouped:
-            sums.rows[:] = np.bincount(codes, part.sizes, len(sums.table))
+            sums.rows[:] = np.bincount(codes, part.counted(plan), len(sums.table))
             sums.weight[:] = np.bincount(codes, part.weight, len(sums.table))
         by_segment, by_unit = grouped[: len(coded)], grouped[len(coded) :]
         for index, layer in enumerate(job.layers):

@@ -15,6 +15,8 @@ class WeightSums(Accumulator):
     total: float
     of_zero_actuals: float = 0.0
     of_negative_actuals: float = 0.0
+    rows_with_weight: int = 0
+    """Counted only under `privacy`."""
 
     @classmethod
     def of(cls, scored: ScoredPart) -> Self:
@@ -23,6 +25,8 @@ class WeightSums(Accumulator):
         if actual.min() <= 0:
             found.of_zero_actuals = float(weight[actual == 0].sum())
             found.of_negative_actuals = float(weight[actual < 0].sum())
+        if scored.plan.settings.privacy.is_on and (counted := scored.part.counted(scored.plan)) is not None:
+            found.rows_with_weight = int(counted.sum())
         return found
 
     def merge(self, later: Self) -> None:
@@ -30,3 +34,4 @@ class WeightSums(Accumulator):
         self.total += later.total
         self.of_zero_actuals += later.of_zero_actuals
         self.of_negative_actuals += later.of_negative_actuals
+        self.rows_with_weight += later.rows_with_weight

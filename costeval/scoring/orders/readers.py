@@ -132,9 +132,18 @@ class EdgeReader(_Collector):
                 if self._is_date
                 else [float(f"{x:.2g}") for x in low[cuts]]
             )
-            return tuple(dict.fromkeys(coarse))
+            return _between_rows(sorted(set(coarse)), spans)
         round_down = _start_of_day if self._is_date else rounded_down
         return tuple(round_down(float(low[cut]), above=float(low[cut - 1])) for cut in cuts)
+
+
+def _between_rows(edges: list[float], spans: Spans) -> Edges:
+    """Return the edges without those that rounding has left with no rows on one side."""
+    kept, start = [], -np.inf
+    for edge in edges:
+        if ((spans.low >= start) & (spans.high < edge)).any() and (spans.low >= edge).any():
+            kept.append(start := edge)
+    return tuple(kept)
 
 
 def equal_weight_cuts(weights: Array, bands: int, allowed: Mask | None = None) -> Integers:

@@ -51,7 +51,7 @@ def pool_small_levels(job: Job, parts: Stream, workers: Workers) -> tuple[Job, S
 
 def _count_levels(plan: Plan, part: Part) -> dict[str, Levels]:
     """Count the rows that have weight: the others hide nothing."""
-    rows = (part.weight > 0) * (1.0 if part.sizes is None else part.sizes)
+    rows = part.counted(plan)
     coded = {name: segment_codes(part, column_id) for name, column_id in plan.segments.items() if len(part)}
     return {
         name: Levels(labels, np.bincount(codes, rows).astype(float)[:, None]) for name, (codes, labels) in coded.items()

@@ -43,7 +43,9 @@ class Observations(NamedTuple):
             series_hashes(table, history.series), times_of(table, history.time), columns.values(table, history.actual)
         )
         lacking = columns.any_absent([found.times, found.actuals, *(whole(table[name]) for name in history.series)])
-        return cls(*(column[~lacking] for column in found)) if lacking.any() else found
+        if not lacking.any():
+            return found
+        return cls(found.series[~lacking], found.times[~lacking], found.actuals[~lacking])
 
     @classmethod
     def from_table(cls, table: pa.Table) -> "Observations":
