@@ -55,3 +55,8 @@ def printable(text: str, most: int | None = None) -> str:
     if most is not None and len(text) > most:
         text = text[: most - 1] + "…"
     return "".join(char if char.isprintable() or char == _EMOJI_JOINER else repr(char)[1:-1] for char in text)
+
+
+def encodable(text: str) -> str:
+    """Return text without the stand-ins that Python gives to bytes that are not text, as a file's name may hold."""
+    return text.encode(errors="replace").decode()

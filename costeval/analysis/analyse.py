@@ -9,7 +9,7 @@ from costeval.analysis.covers import add_covers
 from costeval.analysis.decisions import add_decisions
 from costeval.analysis.facts import add_facts
 from costeval.analysis.gates import add_gates
-from costeval.analysis.improvements import add_improvements
+from costeval.analysis.improvements.find import add_improvements
 from costeval.analysis.intervals.comparison import add_comparison
 from costeval.analysis.privacy import keep_private
 from costeval.analysis.quantiles import add_quantiles

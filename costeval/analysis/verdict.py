@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from costeval.analysis.doubts.find import add_doubts
 from costeval.analysis.doubts.signs import are_counts
-from costeval.analysis.improvements_verdict import improvement_sentences
+from costeval.analysis.improvements.verdict import improvement_sentences
 from costeval.analysis.intervals.comparison import advantage
 from costeval.analysis.lookup import digits_of, has_free_side, info_of, is_ill_posed, leaders_of, ranking_of, rate_ratio
 from costeval.analysis.quantiles import quantile_sentences

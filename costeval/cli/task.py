@@ -14,7 +14,7 @@ from costeval.cli.summaries import summary_of
 from costeval.cli.terminal import gate_line
 from costeval.config.load import Config
 from costeval.config.notify import Notify
-from costeval.errors import ConfigError, CostevalError
+from costeval.errors import ConfigError, CostevalError, encodable
 from costeval.runs.store.publish import Published
 
 _OUTCOMES = {0: "done", 1: "a gate failed", 2: "bad config", 3: "bad data", 4: "failed"}
@@ -67,10 +67,10 @@ class Task:
         if self.published and self.results:
             line = {**self.results, "gates": self.published.manifest["gates"]}
         line["run"] = {
-            "config": _encodable(self.path),
+            "config": encodable(self.path),
             "exit_code": self.exit_code,
-            "folder": _encodable(str(self.published.folder)) if self.published else None,
-            "failure": self.failure and _encodable(self.failure),
+            "folder": encodable(str(self.published.folder)) if self.published else None,
+            "failure": self.failure and encodable(self.failure),
         }
         return to_json(line, ensure_ascii=True) + b"\n"
 
@@ -86,8 +86,3 @@ class Task:
             lines += filter(None, [manifest.get("config_change"), *self.results["verdict"]])
             lines.append(f"Run {manifest['project']}/{manifest['run']}, digest sha256:{self.published.digest}")
         return Message(f"{self.name}: {self.outcome}", lines, has_failed=self.exit_code != 0, has_warned=self.is_amber)
-
-
-def _encodable(text: str) -> str:
-    """Return text without the stand-ins that Python gives to the bytes of a file's name that are not text."""
-    return text.encode(errors="replace").decode()

@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeFloat, field_validator, model_validator
 
 from costeval.config.document import Keys
 from costeval.config.fields import Name, Names, Share
+from costeval.config.segments import CROSS
 from costeval.errors import listing, suggest
 from costeval.measures.values import Section
 
@@ -51,7 +52,7 @@ class ScoreGate(BaseGate):
     @property
     def segment(self) -> str:
         """Return `by` as the results spell it."""
-        return " × ".join(self.by)
+        return CROSS.join(self.by)
 
 
 class AmongBestGate(BaseGate):

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from costeval.config import consistency, document
-from costeval.config.document import Keys, Spot, Text
+from costeval.config import consistency, document, strict_yaml
+from costeval.config.document import Keys, Spot, Text, Tree
 from costeval.config.messages import validated
 from costeval.config.settings import Settings
 from costeval.errors import ConfigError, printable
@@ -18,8 +18,6 @@ from costeval.redaction import conceal, conceal_url, mask_url, mask_urls, mask_w
 FRAME = "<DataFrame>"
 """Stands in `data.source.path` when the rows come from Python."""
 MOST_FILES = 32
-Tree = dict[str, Any]
-"""A config as it was written: mappings, lists and text, to any depth."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class Config:
 
     @property
     def names_itself(self) -> bool:
-        """Whether it has a `name` of its own. One that comes through `extends` is not: every heir would have it."""
+        """Return whether it has a `name` of its own. One from `extends` is not, since every heir would have it."""
         return "name" in self.tree and self.tree["name"].spot.file in (self.spot.file, "--set")
 
     def error(self, keys: Keys, problem: str) -> ConfigError:
@@ -61,7 +59,7 @@ class Config:
         tree = _masked(self.tree, masks)
         if "notify" in tree:
             tree["notify"] = _masked(tree["notify"], {"to": mask_whole_url})
-        return document.dump(tree)
+        return strict_yaml.dump(tree)
 
 
 def load(
@@ -147,7 +145,7 @@ def _without_secrets(override: str) -> str:
 
 
 def _read(path: Path, label: str, files: list[tuple[Path, str]]) -> Tree:
-    tree, content = document.read_file(path, label)
+    tree, content = strict_yaml.read_file(path, label)
     if not isinstance(tree, dict):
         problem = "is empty" if tree is None else "is not a mapping of `key: value`"
         raise ConfigError(f"{label}: {problem}. A config needs `data` and `models`; `costeval init DATA` writes one.")
@@ -183,8 +181,12 @@ def _overridden(tree: Tree, override: str) -> Tree:
     if not equals or not all(keys) or len(keys) > document.MOST_DEPTH:
         raise spot.error(f'takes KEY=VALUE, such as data.source=new.csv, not "{_without_secrets(override)}".')
     # Only a list, a mapping or quotes need YAML; anything else is the text itself, even with a # or : in it.
-    is_yaml = re.fullmatch(r"""'[^']*'|"[^"]*"|[\[{].*""", text, re.DOTALL)
-    value = document.parse(text, spot) if is_yaml else None if text in ("null", "~") else Text.at(text, spot)
+    if re.fullmatch(r"""'[^']*'|"[^"]*"|[\[{].*""", text, re.DOTALL):
+        value = strict_yaml.parse(text, spot)
+    elif text in ("null", "~"):
+        value = None
+    else:
+        value = Text.at(text, spot)
 
     def put(node: object, rest: list[str], parent: str) -> Any:
         if not rest:

@@ -16,7 +16,7 @@ from costeval.config.models import Model
 from costeval.config.notify import Notify
 from costeval.config.privacy import Privacy
 from costeval.config.segments import Segments
-from costeval.config.sources import AnySource
+from costeval.config.sources import AnySource, Source
 from costeval.measures.measure import Measure
 from costeval.measures.metric import Metric
 from costeval.measures.series_metrics import ScaledMetric, SeriesAverage
@@ -193,6 +193,14 @@ class Settings(Section):
     def averages_by_series(self) -> bool:
         """Return whether any metric is worked out for each series and then averaged."""
         return any(isinstance(measure, SeriesAverage) for measure in self.measures.values())
+
+    def sources(self) -> dict[str, Source]:
+        """Return every source by its place in the config, such as `data.join.0.source`."""
+        found: dict[str, Source | None] = {"data.source": self.data.source}
+        found |= {f"data.join.{index}.source": join.source for index, join in enumerate(self.data.join)}
+        found["data.history"] = self.data.history
+        found |= {f"models.{index}.source": model.source for index, model in enumerate(self.models)}
+        return {role: source for role, source in found.items() if source}
 
     def mentioned_values(self) -> Iterator[str]:
         """Yield each column name and expression that the settings hold, apart from those inside a source."""

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import field_validator, model_validator
 
-from costeval.config import document
+from costeval.config import document, strict_yaml
 from costeval.config.document import Spot
 from costeval.config.fields import Name, Names
 from costeval.config.messages import validated
@@ -108,7 +108,7 @@ class Column(_Described):
 
     @property
     def kind(self) -> str:
-        """What the column holds. Without a dtype that says, it holds numbers if it is compared with numbers."""
+        """Return what the column holds. Without a dtype that says, it holds numbers if it is compared with numbers."""
         if self.dtype is None or self.dtype.startswith("category"):
             texts = [text for name, given in self.checks for text in _leaves(_arguments(name, given))]
             are_numbers = [Value(text).number is not None and not re.match(r"0\d", text) for text in texts]
@@ -125,7 +125,7 @@ class Column(_Described):
 
     @property
     def whole_range(self) -> tuple[float, float]:
-        """The least and the greatest value of an integer dtype."""
+        """Return the least and the greatest value of an integer dtype."""
         found = re.match(r"(u?)int(8|16|32)?", (self.dtype or "").lower())
         assert found
         limits = np.iinfo(f"{found[1]}int{found[2] or 64}")
@@ -220,7 +220,7 @@ class UserSchema(_Described):
 
     @property
     def all_columns(self) -> dict[str, Column]:
-        """The columns, with the named levels of the index, which a file holds as columns."""
+        """Return the columns, with the named levels of the index, which a file holds as columns."""
         return {level.name: level for level in self.index if level.name} | self.columns
 
     @field_validator("index")
@@ -247,5 +247,5 @@ class UserSchema(_Described):
 
 def load_schema(path: Path, label: str) -> UserSchema:
     """Return the schema in this file, or raise a config error that says which part of it cannot be used, and why."""
-    tree = document.without_nulls(document.read_file(path, label)[0])
+    tree = document.without_nulls(strict_yaml.read_file(path, label)[0])
     return validated(UserSchema, tree, Spot(label, path.parent))

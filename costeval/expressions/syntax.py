@@ -38,8 +38,10 @@ Step = Literal["blank", "spell", "time of day", "days between", "add days", "com
 """The operations that binding adds, which no config writes."""
 Op = Leaf | BoundLeaf | Operator | Function | Step
 
+_NAME = r"[^\W\d]\w*"
+_KEYWORDS = ("and", "or", "not", "in")
 _TOKEN = re.compile(
-    rf"""`(?P<column>[^`]+)`|(?P<text>"[^"]*"|'[^']*')|(?P<number>{NUMBER})|(?P<name>[^\W\d]\w*)"""
+    rf"""`(?P<column>[^`]+)`|(?P<text>"[^"]*"|'[^']*')|(?P<number>{NUMBER})|(?P<name>{_NAME})"""
     r"|(?P<mark>\*\*|[<>=!]=|[-+*/<>()\[\],])|\s+|(?P<other>.)"
 )
 _SIGNS: dict[type, str] = {
@@ -74,6 +76,12 @@ class Node(NamedTuple):
         return [leaf.value for leaf in self.walk() if leaf.op in ("name", "column")]
 
 
+def as_operand(name: str) -> str:
+    """Return a column's or a model's name as an expression must write it: in backticks, unless it is a plain word."""
+    is_plain = re.fullmatch(_NAME, name) and name.lower() not in (*_KEYWORDS, "true", "false")
+    return name if is_plain else f"`{name}`"
+
+
 def number_literal(text: str) -> Node:
     """Return the leaf for a number. A whole number that is too long for a double stays an integer."""
     number = float(text)
@@ -96,7 +104,7 @@ def parse(text: str) -> Node:
         group = token.lastgroup
         if group == "other":
             raise ExpressionError(f"{token[0]} has no meaning there{_HINTS.get(token[0], '')}")
-        if group == "mark" or token[0] in ("and", "or", "not", "in"):
+        if group == "mark" or token[0] in _KEYWORDS:
             shape.append(token[0])
         elif group:
             shape.append(f"_{len(leaves)}")

@@ -17,14 +17,14 @@ from costeval.data.model.derived import FittedModel, LateModel, ValueOfFits
 from costeval.data.model.part import Part
 from costeval.data.model.plan import Plan
 from costeval.expressions.evaluation import evaluate
-from costeval.expressions.syntax import MOST_CHARACTERS, Node
+from costeval.expressions.syntax import MOST_CHARACTERS, Node, as_operand
 from costeval.fitting.fit import Fit
 from costeval.fitting.fits import FittedModels
 from costeval.fitting.fitter import Fitter
 from costeval.fitting.folds import SampleFolds
 from costeval.fitting.formulas import write
+from costeval.fitting.level_conditions import is_one_of
 from costeval.fitting.levels import Levels
-from costeval.fitting.operands import as_operand, is_one_of
 from costeval.measures.bounds import Bound
 from costeval.measures.measure import prediction_range
 

@@ -63,7 +63,7 @@ class Objective:
 
     @property
     def needs_whole_series(self) -> bool:
-        """Whether a row's loss depends on the other rows of its series."""
+        """Return whether a row's loss depends on the other rows of its series."""
         return isinstance(self.measure, SeriesAverage) and self.measure.needs_whole_groups
 
     def row_by_row(self, training: Mask, predicted: Array) -> "tuple[Objective, Array]":

@@ -11,13 +11,13 @@ from costeval.arrays import Array
 from costeval.config.models import FitKind
 from costeval.data.model.part import Part
 from costeval.data.model.plan import Plan
+from costeval.expressions.syntax import as_operand
 from costeval.fitting.descent import FEW_ROWS
 from costeval.fitting.fit import Fit
 from costeval.fitting.fitter import SEARCH_ROWS, Fitter
 from costeval.fitting.folds import SampleFolds, basis_of
 from costeval.fitting.formulas import Written, write
 from costeval.fitting.levels import Levels
-from costeval.fitting.operands import as_operand
 
 MOST_MODELS = 12
 """Among more models than this, a blend or a route takes the cheapest as each fold finds them."""

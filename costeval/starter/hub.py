@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from costeval.analysis.doubts.config_text import in_expression
 from costeval.errors import DataError
 from costeval.expressions import calendar
+from costeval.expressions.syntax import as_operand
 from costeval.starter import names
 from costeval.starter.arrangement import add_arrangement
 from costeval.starter.draft import Draft, Setting
@@ -120,7 +120,7 @@ def _add_target_date(draft: Draft, forecasts: Sample, targets: Sample) -> list[s
     observed = targets.table[_date_in(targets)].drop_duplicates().sort_values()
     days = round(observed.diff().median() / calendar.DAY) if len(observed) > 1 else 7
     made, time = draft.time, "target_end_date"
-    draft.columns[time] = f"{in_expression(made)} + {days} * {in_expression(horizons[0])}"
+    draft.columns[time] = f"{as_operand(made)} + {days} * {as_operand(horizons[0])}"
     forecasts.table[time] = forecasts.table[made] + days * calendar.DAY * forecasts.table[horizons[0]]
     forecasts.kinds[time] = "date"
     draft.time, draft.origin = time, made if (forecasts.table[horizons[0]] > 0).all() else None

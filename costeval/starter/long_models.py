@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 
 import pandas as pd
 
-from costeval.analysis.doubts.config_text import in_expression
+from costeval.expressions.syntax import as_operand
 from costeval.figures import exact
 from costeval.starter import names
 from costeval.starter.draft import Draft, Setting
@@ -78,14 +78,14 @@ def _leave_out_sparse(draft: Draft, names_from: str, covered: Coverage) -> list[
     if left_out:
         operator, listed = ("not in", left_out) if len(left_out) < len(kept) else ("in", kept)
         quoted = [f"'{model}'" if '"' in model else f'"{model}"' for model in sorted(listed)]
-        draft.source_where.append(f"{in_expression(names_from)} {operator} [{', '.join(quoted)}]")
+        draft.source_where.append(f"{as_operand(names_from)} {operator} [{', '.join(quoted)}]")
         draft.model_notes.append("The source's `where` leaves out models that share too few rows with the others.")
     return left_out
 
 
 def _add_levels(draft: Draft, column: str, levels: list[set[float]]) -> str:
     """Fill in the metrics for the levels that all the models have, and return the column that holds them as shares."""
-    common, name = set.intersection(*levels), in_expression(column)
+    common, name = set.intersection(*levels), as_operand(column)
     if common and any(own != common for own in levels):
         # Rounded, since levels that were worked out are often written as 0.15000000000000002.
         draft.source_where.append(f"round({name}, 6) in [{', '.join(map(exact, sorted(common)))}]")

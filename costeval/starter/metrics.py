@@ -51,7 +51,7 @@ def for_points(actual: Array, predicted: Array, weight: Array | None, is_rate: b
 
 
 def _are_counts(amounts: Array, predicted: Array) -> bool:
-    """A frequency that was rounded comes back as a count only nearly."""
+    """Return whether the amounts are counts. A frequency that was rounded comes back as a count only nearly."""
     is_whole = np.allclose(amounts, np.rint(amounts), rtol=0, atol=0.02)
     return is_whole and signs.are_counts(Ranges.of_arrays(actual=np.rint(amounts), predicted=predicted[:1]))
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from costeval.analysis.doubts.config_text import in_expression
+from costeval.expressions.syntax import as_operand
 from costeval.starter import metrics, names
 from costeval.starter.actual import likeliest_readings
 from costeval.starter.draft import Draft
@@ -27,9 +27,9 @@ def add_actual(draft: Draft, figures: Figures) -> Reading:
         figures.add_poor_models(reading)
     if reading.per:
         draft.amount, draft.actual = reading.actual, f"{reading.actual}_per_{reading.per}"
-        draft.columns[draft.actual] = f"{in_expression(reading.actual)} / {in_expression(reading.per)}"
+        draft.columns[draft.actual] = f"{as_operand(reading.actual)} / {as_operand(reading.per)}"
         if (table[reading.per] == 0).any():
-            draft.where.append(f"{in_expression(reading.per)} > 0")
+            draft.where.append(f"{as_operand(reading.per)} > 0")
     return reading
 
 

@@ -1,8 +1,8 @@
 """The models of a table that has a column for each."""
 
-from costeval.analysis.doubts.config_text import in_expression
 from costeval.analysis.doubts.signs import LogScale
 from costeval.errors import listing
+from costeval.expressions.syntax import as_operand
 from costeval.figures import exact
 from costeval.starter import names
 from costeval.starter.bounds import Bounds, find_bounds
@@ -45,7 +45,7 @@ def _add_entries(draft: Draft, points: dict[str, LogScale | None], stems: list[s
     for name, own in quantiles.items():
         entry: dict[str, Setting] = {"column": name} if name in points else {"name": name or "Quantiles"}
         if (scale := points.get(name)) == "log10":
-            entry = {"name": f"{name} unlogged", "value": f"10 ** {in_expression(name)}"}
+            entry = {"name": f"{name} unlogged", "value": f"10 ** {as_operand(name)}"}
         elif scale:
             entry["holds"] = scale
         if own and scale != "log10":

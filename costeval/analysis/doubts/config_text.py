@@ -4,13 +4,7 @@ import json
 import re
 
 from costeval.analysis.doubts.signs import LogScale
-
-_RESERVED = ("and", "or", "not", "in")
-
-
-def in_expression(name: str) -> str:
-    """Return a column's or a model's name as an expression must write it."""
-    return name if name.isidentifier() and name not in _RESERVED else f"`{name}`"
+from costeval.expressions.syntax import as_operand
 
 
 def in_yaml(text: str) -> str:
@@ -26,5 +20,5 @@ def in_yaml(text: str) -> str:
 def on_log_scale(column: str, scale: LogScale) -> str:
     """Return the entry of `models` for a column of logarithms."""
     if scale == "log10":
-        return f"{{name: {in_yaml(f'{column} unlogged')}, value: {in_yaml(f'10 ** {in_expression(column)}')}}}"
+        return f"{{name: {in_yaml(f'{column} unlogged')}, value: {in_yaml(f'10 ** {as_operand(column)}')}}}"
     return f"{{column: {in_yaml(column)}, holds: {scale}}}"

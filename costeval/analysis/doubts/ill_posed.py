@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from costeval.analysis.doubts import signs
-from costeval.analysis.doubts.config_text import in_expression, in_yaml, on_log_scale
+from costeval.analysis.doubts.config_text import in_yaml, on_log_scale
 from costeval.analysis.doubts.signs import Strength
 from costeval.analysis.lookup import entry_of, info_of
 from costeval.analysis.results import Results
 from costeval.analysis.tallied import Tallied
 from costeval.errors import listing
-from costeval.expressions.syntax import Node
+from costeval.expressions.syntax import Node, as_operand
 from costeval.measures.costs import Fixed, Threshold
 from costeval.measures.measure import Measure
 from costeval.measures.tiered import Tiered
@@ -27,12 +27,12 @@ def counts_against_rates(tallied: Tallied, results: Results) -> str | None:
     if growth is None or data.actual is None:
         return None
     strengths = dict(zip(results["models"], signs.rates_against_amounts(growth, tallied.sums[Ranges]), strict=True))
-    weight = data.weight if tallied.plan.weight.op != "bound column" else in_expression(tallied.plan.weight.value.name)
+    weight = data.weight if tallied.plan.weight.op != "bound column" else as_operand(tallied.plan.weight.value.name)
     operand = weight if tallied.plan.weight.op == "bound column" else f"({weight})"
     seen = f"The actuals grow with the weight, {data.weight}, so they look like counts or amounts"
     is_widespread = sum(strength >= Strength.PERHAPS for strength in strengths.values()) > len(strengths) / 2
     if is_widespread and max(strengths.values()) >= Strength.GROWTH:
-        rate = in_yaml(f"{in_expression(data.actual)} / {operand}")
+        rate = in_yaml(f"{as_operand(data.actual)} / {operand}")
         return (
             f"{seen}, while the predictions look like rates per unit of it. That favours a model that is too "
             f"{'low' if growth.weight_squares < growth.weight else 'high'}. Score the rate instead: give the source "
@@ -40,7 +40,7 @@ def counts_against_rates(tallied: Tallied, results: Results) -> str | None:
         )
     # Among models of amounts, a flat benchmark does not grow with the weight either, but it is of the right size.
     if rates := [model for model, strength in strengths.items() if strength == Strength.GROWTH_AND_LEVEL]:
-        amount = in_yaml(f"{in_expression(rates[0])} * {operand}")
+        amount = in_yaml(f"{as_operand(rates[0])} * {operand}")
         return (
             f"{seen}, while the predictions of {listing(rates, _NAMED)} look like rates per unit of it. Put all the "
             f"models on one footing, as with `{{name: {in_yaml(f'{rates[0]} amount')}, value: {amount}}}`."

@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
-from costeval.analysis.doubts.config_text import in_expression, in_yaml
+from costeval.analysis.doubts.config_text import in_yaml
 from costeval.analysis.lookup import entry_of, info_of, leaders_of, ranking_of
 from costeval.analysis.results import Results
 from costeval.analysis.scores import tied
 from costeval.analysis.tallied import Tallied
 from costeval.arrays import Array
+from costeval.expressions.syntax import as_operand
 from costeval.figures import brief, percent
 from costeval.scoring.accumulators.decisive_rows import MOST_DECISIVE, STANDS_OUT, DecisiveRows
 from costeval.scoring.accumulators.evidence import Balance
@@ -85,7 +86,7 @@ def _level_words(leader: str, excess: float, measure: str, is_retransformed: boo
         words += " That is retransformation bias: a fit on the log scale aims below the mean."
     if excess <= -1:
         return f"{words} If totals matter, rank by a cost, or by a metric that rewards the mean: `metrics: [rmse]`."
-    scaled = in_yaml(f"{brief(1 / (1 + excess))} * {in_expression(leader)}")
+    scaled = in_yaml(f"{brief(1 / (1 + excess))} * {as_operand(leader)}")
     return (
         f"{words} If totals matter, add `{{name: {in_yaml(f'{leader} scaled')}, value: {scaled}}}` to the models, and "
         "rank by a cost or by a metric that rewards the mean."

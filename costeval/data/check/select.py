@@ -65,8 +65,7 @@ def scored_rows(plan: Plan, batch: Batch) -> ScoredRows:
     table, passes, _ = passing(plan, batch.table)
     if plan.settings.data.missing == "drop" and (lacks := missing.lacks(plan, table, passes)):
         table = table.filter(~np.logical_or.reduce([lack.rows for lack in lacks]))
-    actual = columns.values(table, plan.actual) if plan.actual else np.zeros(len(table))
-    return ScoredRows(whole(table[MAIN_PLACE]).to_numpy(), actual)
+    return ScoredRows(whole(table[MAIN_PLACE]).to_numpy(), plan.actuals(table))
 
 
 def _leave_out(plan: Plan, counts: RowCounts, reason: str, table: pa.Table, rows: Mask) -> None:

@@ -77,5 +77,5 @@ class ColumnDefinitions:
 
     @cached_property
     def names(self) -> list[str]:
-        """The source's own columns that are used. Ask only when all the columns are known."""
+        """Return the source's own columns that are used. Ask only when all the columns are known."""
         return list(dict.fromkeys(cells.name for cells in self.cells()))

@@ -33,7 +33,7 @@ class Evidence:
 
     @property
     def settled(self) -> str | None:
-        """The only reading that fits, if there is just one."""
+        """Return the only reading that fits, if there is just one."""
         return next(iter(self.options)) if len(self.options) == 1 else None
 
 
@@ -73,12 +73,12 @@ class OrderEvidence(Evidence):
 
     @property
     def needs_order(self) -> bool:
-        """Whether the dates are of a form that depends on the order, as 01/01/2026 is and 2026-01-01 is not."""
+        """Return whether the dates are of a form that depends on the order, as 01/01/2026 is and 2026-01-01 is not."""
         return bool(self.ambiguous) or len(self.options) < len(dates.ORDERS)
 
     @property
     def is_open(self) -> bool:
-        """Whether later rows have to be looked at."""
+        """Return whether later rows have to be looked at."""
         return not self.settled and (self.needs_order or not self.seen)
 
     def weigh(self, name: str, column: pa.Array, lines: Integers) -> None:

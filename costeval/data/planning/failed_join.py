@@ -15,6 +15,7 @@ from costeval.data.planning.loads import loads_of
 from costeval.errors import printable
 from costeval.expressions import calendar
 from costeval.expressions.spelling import as_text
+from costeval.expressions.syntax import as_operand
 
 _JOINT = "\x1f"
 _ROWS_AT_A_TIME = 1 << 16
@@ -106,8 +107,7 @@ def explain(link: Link, keys: list[Key]) -> Explanation:
         if pairs:
             key, other = next(iter(pairs.items()))
             name = next(name for name, a, b in zip(names, key, other, strict=True) if a != b)
-            in_expression = name if name.isidentifier() else f"`{name}`"
-            remedy = cause.remedy.replace("{KEY:", f"{{{name}:").replace("KEY", in_expression)
+            remedy = cause.remedy.replace("{KEY:", f"{{{name}:").replace("KEY", as_operand(name))
             example = printable(f"{', '.join(key)} here and {', '.join(other)} there", 200)
             return Explanation(nearest | pairs, f"The keys differ by {cause.words}: {example}. {remedy}")
     return Explanation(nearest, None)

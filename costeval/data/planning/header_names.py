@@ -4,23 +4,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from costeval.config.settings import Settings
-from costeval.config.sources import Source
 from costeval.data.read.header import normalised
 from costeval.expressions.syntax import MOST_CHARACTERS, ExpressionError, Node, parse
 from costeval.measures.values import Value
 
 
-def sources_in(settings: Settings) -> list[Source]:
-    """Return the settings of every source."""
-    data = settings.data
-    named = [data.source, data.history, *(join.source for join in data.join), *(m.source for m in settings.models)]
-    return [source for source in named if source]
-
-
 def values_in(settings: Settings) -> Iterator[str]:
     """Yield each column name and expression in the settings, those inside sources included."""
     yield from settings.mentioned_values()
-    for source in sources_in(settings):
+    for source in settings.sources().values():
         yield from source.columns.values()
         yield from filter(None, [source.where])
 
@@ -40,7 +32,7 @@ def wanted_names(settings: Settings) -> frozenset[str]:
         if not is_constant:
             tree = tree_of(value)
             names += [value, *(tree.names() if tree else [])]
-    for source in sources_in(settings):
+    for source in settings.sources().values():
         names += [*source.rename, *source.rename.values()]
         for entry in source.unpivot.columns if source.unpivot else []:
             names += [entry, *entry.split("..")]

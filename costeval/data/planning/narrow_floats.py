@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from costeval.config.settings import Settings
-from costeval.data.planning.header_names import sources_in, tree_of, values_in
+from costeval.data.planning.header_names import tree_of, values_in
 from costeval.data.planning.open_source import NARROW_FLOATS, OpenSource
 from costeval.data.read.header import normalised
 from costeval.expressions.binding import ROW_NAMES
@@ -48,7 +48,7 @@ def _with_their_cells(source: OpenSource, names: set[str]) -> set[str]:
 
 def _compared_names(settings: Settings) -> Iterator[str]:
     calculated = {"shortfall", "excess", *(model.label for model in settings.models if model.value)}
-    calculated |= {name for source in sources_in(settings) for name in source.columns}
+    calculated |= {name for source in settings.sources().values() for name in source.columns}
     calculated = set(map(normalised, calculated))
     yield from (axis.column for segment in settings.segments for axis in segment.axes if axis.edges)
     for tree in filter(None, map(tree_of, values_in(settings))):

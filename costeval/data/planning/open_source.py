@@ -59,7 +59,7 @@ class OpenSource:
 
     @property
     def layout(self) -> Layout:
-        """The first file's layout, by which names are looked up."""
+        """Return the first file's layout, by which names are looked up."""
         return self.files[0][1]
 
     @property
@@ -69,7 +69,7 @@ class OpenSource:
 
     @property
     def role(self) -> str:
-        """Its place in the config."""
+        """Return its place in the config."""
         return ".".join(map(str, self.keys))
 
     @property
@@ -78,7 +78,7 @@ class OpenSource:
 
     @cached_property
     def long_label_cells(self) -> int:
-        """How many cells' worth of bytes the long labels add to a row. Ask only when all the columns are known."""
+        """Return how many cells' worth of bytes long labels add to a row. Ask only when all columns are known."""
         labels = {cells.name for cells in self.recipe.cells() if cells.kind in ("text", "match")} - self.recipe.integers
         samples = [plain(self.sample(name)) for name in labels]
         sizes = [sample.nbytes // len(sample) for sample in samples if len(sample)]

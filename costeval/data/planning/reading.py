@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from costeval.config.settings import Settings
 from costeval.config.user_schema import load_schema
 from costeval.data.model.column_id import ColumnId
+from costeval.data.model.columns import BLANK
 from costeval.data.parse.definitions import ColumnDefinitions
 from costeval.data.parse.schema_checks import SchemaChecks
 from costeval.data.planning.dated_keys import decide_keys
@@ -27,7 +28,7 @@ def bind_schema(main: OpenSource, written: str) -> File:
         label = Node("bound column", value=request(name, kind), kind=kind)
         if kind != "text":
             label = Node("spell", (label,), kind="text")
-        filled = Node("coalesce", (label, Node("text", value="(blank)")), kind="text")
+        filled = Node("coalesce", (label, Node("text", value=BLANK)), kind="text")
         return main.define(ColumnId(main.index, "text", f'"{name}"'), filled)
 
     main.recipe.checks = SchemaChecks.bind(load_schema(path, written), written, main.label, main.names, request, as_key)

@@ -63,7 +63,7 @@ class File:
 
     @property
     def is_copied(self) -> bool:
-        """Whether it is read from the scratch file, which no other process can open."""
+        """Return whether it is read from the scratch file, which no other process can open."""
         return (self.fetched or self.contents) is not None
 
     @contextmanager

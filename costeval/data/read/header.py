@@ -22,7 +22,7 @@ class Choice(NamedTuple):
 
     @property
     def fit(self) -> tuple[int, int]:
-        """What choices are compared by."""
+        """Return what choices are compared by."""
         return self.matched, self.width
 
 

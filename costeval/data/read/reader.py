@@ -55,7 +55,7 @@ class ReadRequest:
 
     @property
     def used(self) -> list[int]:
-        """The positions of the columns that feed the figures."""
+        """Return the positions of the columns that feed the figures."""
         return [position for position in self.positions if position not in self.glanced]
 
 
@@ -78,7 +78,7 @@ class Reader:
 
     @property
     def is_read_by_cluster(self) -> bool:
-        """Whether a cluster's workers have been told to open the file for themselves."""
+        """Return whether a cluster's workers have been told to open the file for themselves."""
         return False
 
     def type_of(self, position: int) -> pa.DataType | None:

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from costeval.analysis.gates.limits import rise
 from costeval.analysis.lookup import basis_of
 from costeval.analysis.results import Results
-from costeval.config import document
+from costeval.config import document, strict_yaml
 from costeval.figures import count
 from costeval.report.record import Move
 from costeval.runs.store.manifest import Manifest, label_of
@@ -44,7 +44,7 @@ def settings_changes(before: str, after: str) -> list[SettingChange]:
             yield SettingChange(key=key, before=old, after=new)
 
     spot = document.Spot("config.yaml", Path())
-    return list(walk(document.parse(before, spot), document.parse(after, spot), ""))
+    return list(walk(strict_yaml.parse(before, spot), strict_yaml.parse(after, spot), ""))
 
 
 def input_changes(before: Manifest, after: Manifest) -> list[InputChange]:

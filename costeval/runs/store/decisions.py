@@ -10,7 +10,7 @@ from pydantic import AwareDatetime, TypeAdapter, ValidationError
 from pydantic_core import to_json
 from typing_extensions import TypedDict
 
-from costeval.errors import ConfigError, DataError
+from costeval.errors import ConfigError, DataError, encodable
 from costeval.runs.store import checksums, disk, signatures
 from costeval.runs.store.folder import Run
 from costeval.runs.store.run_id import is_run_id
@@ -100,9 +100,9 @@ def decide(
         project=run.manifest["project"],
         run=run.id,
         digest=f"sha256:{run.digest}",
-        by=_encodable(by.strip()),
-        role=_encodable(role.strip()),
-        comment=_encodable(comment.strip()),
+        by=encodable(by.strip()),
+        role=encodable(role.strip()),
+        comment=encodable(comment.strip()),
         decided=datetime.now(UTC),
     )
     content = to_json(statement, indent=1) + b"\n"
@@ -130,8 +130,3 @@ def _read(path: Path) -> Decision | None:
 
 def _signature_of(path: Path) -> Path:
     return path.with_name(f"{path.name}.sig")
-
-
-def _encodable(argument: str) -> str:
-    """Return a command-line argument without the stand-ins that Python gives to bytes that are not text."""
-    return argument.encode(errors="replace").decode()

@@ -1,11 +1,8 @@
 """Finding a run's inputs again, without contacting anything unasked."""
 
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from pydantic import BaseModel
 
 from costeval.config.load import FRAME, Config
 from costeval.config.sources import Source
@@ -59,7 +56,7 @@ def search(run: Run, home: Path | None, connect: bool) -> Search:
 
 def _search(run: Run, config: Config, connect: bool) -> Search:
     found = Search(config)
-    sources = list(_sources_in(config.settings, ""))
+    sources = list(config.settings.sources().items())
     if schema := config.settings.data.user_schema:
         sources.append(("data.schema", Source(path=schema)))
     for role, source in sources:
@@ -92,15 +89,6 @@ def _find_files(found: Search, path: str, folder: Path, recorded: dict[str, Inpu
             found.changed.append(changed_words(recorded[label]))
         else:
             found.present.append((file, recorded[label]))
-
-
-def _sources_in(node: object, role: str) -> Iterator[tuple[str, Source]]:
-    """Yield every source in the settings, wherever it stands, with its place in the config."""
-    if isinstance(node, Source):
-        yield role, node
-    elif isinstance(node, BaseModel | list):
-        for key, inner in enumerate(node) if isinstance(node, list) else node:
-            yield from _sources_in(inner, f"{role}.{key}".lstrip("."))
 
 
 def _is_elsewhere(source: Source, home: Path) -> bool:

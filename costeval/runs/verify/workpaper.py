@@ -36,7 +36,7 @@ def _formulas(content: bytes) -> list[str]:
 
 
 def of_workpaper(run: Run, fresh: Outcome) -> Iterator[str]:
-    """The build that wrote a workpaper checks every cell and formula. Any build checks the figures that it ties to."""
+    """Yield the workpaper's differences. Every build checks its figures; the one that wrote it, every formula."""
     assert fresh.scored_rows
     stored = run.file(WORKPAPER).read_bytes()
     again = Workpaper(fresh.plan, fresh.scored_rows, run.results).as_bytes()

@@ -11,9 +11,10 @@ from costeval.config.segments import CROSS
 from costeval.data.model.column_id import ColumnId
 from costeval.data.model.segments import BoundAxis, BoundSegment
 from costeval.expressions import calendar
+from costeval.expressions.syntax import as_operand
 from costeval.figures import exact
 from costeval.fitting.formulas import Written
-from costeval.fitting.operands import as_operand, is_one_of
+from costeval.fitting.level_conditions import is_one_of
 from costeval.scoring.bands import Bands, bands_between
 from costeval.scoring.job import Job
 from costeval.scoring.levels import BLANK

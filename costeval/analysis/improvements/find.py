@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from costeval.analysis import improvements_words as words
-from costeval.analysis.improvements_formulas import formula_fields
-from costeval.analysis.improvements_savings import Savings
+from costeval.analysis.improvements import words
+from costeval.analysis.improvements.formulas import formula_fields
+from costeval.analysis.improvements.savings import Savings
 from costeval.analysis.lookup import ranking_of
 from costeval.analysis.results import Results
 from costeval.analysis.results.improvements import FittedModel, Improvement, ImprovementSearch, Skipped

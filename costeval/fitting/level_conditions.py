@@ -1,14 +1,8 @@
-"""Names and levels as an expression must have them."""
+"""Writing the condition that a row has one of some levels, for the formula of a fit that goes `by` a column."""
 
-import re
 from collections.abc import Collection, Sequence
 
-_RESERVED = ("and", "or", "not", "in", "true", "false")
-
-
-def as_operand(name: str) -> str:
-    """Return a model's or a column's name, in backticks if it needs them."""
-    return name if re.fullmatch(r"[^\W\d]\w*", name) and name.lower() not in _RESERVED else f"`{name}`"
+from costeval.expressions.syntax import as_operand
 
 
 def is_one_of(column: str, models: Collection[str], labels: Sequence[str]) -> str | None:
