@@ -35,8 +35,10 @@ $(BIN)/pip:
 
 .venv/core: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
+	$(BIN)/python -m compileall -q costeval
 	touch $@
 
 .venv/test .venv/dev: .venv/%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[$*]"
+	$(BIN)/python -m compileall -q costeval
 	touch $@

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,14 +12,19 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from threadpoolctl import ThreadpoolController
 
+_WHILE_LOADING, _WHILE_RUNNING = 2_000_000, 200_000
+"""How many new objects it takes to set off a search for garbage."""
+
 
 def start_command() -> None:
     """Tune a process that is costeval's own, before the libraries are loaded."""
     # The libraries make a million objects that live to the end. Looking through them for garbage, and starting BLAS
     # threads that costeval never uses, would take a fifth of a small run.
-    gc.set_threshold(200_000, 5, 50)
+    gc.set_threshold(_WHILE_LOADING, 5, 50)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("MIMALLOC_PURGE_DELAY", "-1")  # Arrow would hand back memory that the next part needs again
+    # Where Hypothesis is installed, pandera would load it to make up test data, which costeval never asks for.
+    sys.modules.setdefault("hypothesis", None)  # type: ignore[arg-type]
 
 
 def end_command() -> None:
@@ -26,8 +32,12 @@ def end_command() -> None:
     gc.freeze()
 
 
-def keep_freed_pages() -> None:
-    """Let parts reuse each other's pages: glibc keeps freed blocks up to the size of the largest that it has seen."""
+def start_run() -> None:
+    """Tune the process for passing over parts."""
+    if gc.get_threshold()[0] == _WHILE_LOADING:
+        gc.freeze()
+        gc.set_threshold(_WHILE_RUNNING)
+    # Parts then reuse each other's pages: glibc keeps freed blocks up to the size of the largest that it has seen.
     bytes(31 << 20)
 
 

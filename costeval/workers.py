@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from costeval.tuning import keep_freed_pages, one_blas_thread
+from costeval.tuning import one_blas_thread, start_run
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -46,7 +46,7 @@ def threads(count: int | None = None) -> Iterator[Workers]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     count = count or min(cores, 8)
     pool = ThreadPoolExecutor(count, "costeval")
-    keep_freed_pages()
+    start_run()
     with one_blas_thread():
         try:
             yield Workers(lambda function: lambda item: pool.submit(function, item), count)

@@ -1,18 +1,17 @@
-"""Writes the JSON Schemas from the types that costeval itself uses: `python schemas/generate.py`."""
+"""Writes the JSON Schemas from the types that costeval itself uses: `python schemas/generate.py [FOLDER]`."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter
 
-from costeval.analysis.results import Results
-from costeval.config.settings import Settings
-from costeval.runs.store.manifest import Manifest
+from costeval.measures.values import Section
 
 
 def _for_editors(schema: Any) -> Any:
-    """A scalar is read by its field's type, so a number can stand for text. With `extends`, any key may be absent."""
+    """Return a looser schema: a number can stand for text, and with `extends` any key may be absent."""
     if isinstance(schema, list):
         return [_for_editors(item) for item in schema]
     if not isinstance(schema, dict):
@@ -24,6 +23,13 @@ def _for_editors(schema: Any) -> Any:
 
 
 def schemas() -> dict[str, str]:
+    """Return each schema's text, by the name of its file."""
+    # Reading the docstrings would take a tenth of a small run, so only this script does, before the sections are made.
+    Section.model_config["use_attribute_docstrings"] = True
+    from costeval.analysis.results import Results
+    from costeval.config.settings import Settings
+    from costeval.runs.store.manifest import Manifest
+
     found = {"config": _for_editors(Settings.model_json_schema())}
     for name, shape in (("results", Results), ("manifest", Manifest)):
         shape.__pydantic_config__ = ConfigDict(use_attribute_docstrings=True)  # type: ignore[union-attr]
@@ -36,5 +42,6 @@ def schemas() -> dict[str, str]:
 
 
 if __name__ == "__main__":
+    folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent
     for name, text in schemas().items():
-        Path(__file__).with_name(name).write_text(text, "utf-8")
+        (folder / name).write_text(text, "utf-8")

@@ -1,7 +1,8 @@
 """The example projects teach what they say, and what is generated has not drifted."""
 
 import json
-import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import jsonschema
@@ -46,9 +47,11 @@ def test_the_editor_schema_finds_mistakes(wrong):
         conform(wrong, "config")
 
 
-def test_the_schemas_are_as_generated():
-    for name, text in runpy.run_path(str(ROOT / "schemas" / "generate.py"))["schemas"]().items():
-        assert json.loads((ROOT / "schemas" / name).read_bytes()) == json.loads(text), "run `make examples`"
+def test_the_schemas_are_as_generated(tmp_path):
+    subprocess.run([sys.executable, ROOT / "schemas" / "generate.py", tmp_path], check=True)
+    for name in ("config.schema.json", "results.schema.json", "manifest.schema.json"):
+        stored, made = (json.loads((folder / name).read_bytes()) for folder in (ROOT / "schemas", tmp_path))
+        assert stored == made, "run `make examples`"
 
 
 def test_the_example_report_shows_today_s_verdict():

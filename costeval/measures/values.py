@@ -13,9 +13,7 @@ from costeval.expressions.syntax import MOST_CHARACTERS, NUMBER
 class Section(BaseModel):
     """A mapping in a config. An unknown key is an error."""
 
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
