@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark examples
+.PHONY: demo test test-floors lint benchmark examples
 
 demo: .venv/core
 	$(BIN)/costeval run configs/*.yaml
@@ -10,6 +10,12 @@ demo: .venv/core
 
 test: .venv/test
 	$(BIN)/pytest -n auto
+
+# The tests again with the oldest libraries, beside the tools that forecasters keep in the same environment.
+test-floors:
+	$(PYTHON) -m venv .venv/floors
+	.venv/floors/bin/pip install --quiet --constraint .ci/floors.txt --editable ".[test]" statsforecast mlflow
+	.venv/floors/bin/pytest -n auto
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -7,6 +7,7 @@ import platform
 from datetime import UTC, datetime
 from functools import cache
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, NotRequired
 
@@ -22,7 +23,7 @@ from costeval.report.record import ConfigFile, Headline, Record, Standing
 from costeval.runs.store.run_id import RunId
 from costeval.version import __version__
 
-_LIBRARIES = ("pandas", "pandera", "numpy", "pyarrow", "scipy", "numba", "contourpy", "jinja2", "pyyaml")
+_LIBRARIES = ("pandas", "pandera", "numpy", "pyarrow", "scipy", "contourpy", "jinja2", "pyyaml")
 _STANDINGS = 10
 
 
@@ -63,7 +64,8 @@ def versions() -> dict[str, str]:
         for name in sorted(name for name in names if name.endswith((".py", ".j2", ".css", ".js"))):
             code.update(Path(folder, name).read_bytes())
     own = {"costeval": __version__, "code": code.hexdigest()[:12], "python": platform.python_version()}
-    return own | {name: metadata.version(name) for name in _LIBRARIES}
+    optional = ["numba"] if find_spec("numba") else []
+    return own | {name: metadata.version(name) for name in (*_LIBRARIES, *optional)}
 
 
 def fingerprint(inputs: list[Input], resolved: str, window: Window | None) -> str:
