@@ -6,6 +6,7 @@ from costeval.config.doubts import ILL_POSED
 from costeval.config.models import Model
 from costeval.config.settings import Settings
 from costeval.figures import digits_apart
+from costeval.measures.decision import Decision, break_even
 
 
 def ranking_of(results: Results, measure: str | None = None) -> list[Score]:
@@ -56,6 +57,17 @@ def rate_ratio(settings: Settings) -> float | None:
     """Return what a unit under costs, as a multiple of a unit over, where the ranking measure is that simple."""
     rates = settings.measures[settings.ranked_by].rates
     return rates[0] / rates[1] if rates and min(rates) > 0 else None
+
+
+def common_cutoff(settings: Settings, measure: str) -> float | None:
+    """Return the measure's cut-off, if it is a decision that has the same one for every row."""
+    cost = settings.costs.get(measure)
+    if not isinstance(cost, Decision):
+        return None
+    if cost.cutoff is not None:
+        return cost.cutoff.number if cost.cutoff.share is None else cost.cutoff.share
+    under, over = cost.under.number, cost.over.number
+    return None if under is None or over is None else float(break_even(under, over))
 
 
 def has_free_side(settings: Settings, results: Results) -> bool:

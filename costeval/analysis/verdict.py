@@ -19,12 +19,16 @@ from costeval.scoring.accumulators.evidence import Ranges
 from costeval.scoring.accumulators.weights import WeightSums
 
 _NAMED = 5
+_ZERO_ONLY_IF_EXACT = ("mae", "mse", "rmse", "rmsle", "wape", "poisson_deviance")
+_TOO_MANY_TO_HIT = 30
+"""On this many rows, a model that never misses is more likely the actual under another name."""
 
 
 def add_verdict(tallied: Tallied, results: Results) -> None:
     """Add the doubts, and the verdict that they head."""
     add_doubts(tallied, results)
     sentences = [*(doubt["words"] for doubt in results.get("doubts", [])), _lead(results)]
+    sentences += _never_misses(results)
     if len(results["models"]) > 1:
         sentences += [*_saving(results), certainty(results)]
     if not is_ill_posed(results):  # advice on the wrong question would mislead
@@ -51,6 +55,19 @@ def _lead(results: Results) -> str:
     if len(results["models"]) == 1:
         return f"{leaders[0]}'s {what} is {value}."
     return f"{listing(leaders, _NAMED)} {'has' if len(leaders) == 1 else 'tie for'} the lowest {what}: {value}."
+
+
+def _never_misses(results: Results) -> Iterator[str]:
+    """Yield a warning about the models that are too good to be true."""
+    if results["rows"]["scored"] < _TOO_MANY_TO_HIT:
+        return
+    metrics = [info["name"] for info in results["measures"] if info["kind"] != "cost"]
+    metric = next((name for name in metrics if name in _ZERO_ONLY_IF_EXACT), None)
+    if metric and (exact := [score["model"] for score in ranking_of(results, metric) if score["value"] == 0]):
+        if len(exact) == 1:
+            yield f"{exact[0]} never misses, so check that it is not a copy of the actual."
+        else:
+            yield f"{listing(exact, _NAMED)} never miss, so check that they are not copies of the actual."
 
 
 def _rival(results: Results) -> Score | None:
@@ -111,13 +128,13 @@ def certainty(results: Results) -> str:
         if name in close and stands_apart:
             return (
                 f"{words} all the same: that interval is for one pair, and among {models} models chance alone can "
-                "open a gap of that size."
+                f"open a gap of that size.{_erratic(results)}"
             )
         each = "the two" if len(close) == len(leaders) == 1 else f"{'it' if len(close) == 1 else 'them'} from {leader}"
         words += f": the data cannot separate {each}."
         if name not in close and not stands_apart:
             words += f" Although that interval takes in zero, {name} is clearly worse than another model."
-        return words
+        return words + _erratic(results)
     if any(doubt["kind"] == "few_rows" for doubt in results.get("doubts", [])):
         return "With those few rows counted in, every other model is clearly worse."
     words = f"At {_confidence(results)} confidence, the data rule out every other model"
@@ -126,7 +143,23 @@ def certainty(results: Results) -> str:
     return f"{words}."
 
 
+def _erratic(results: Results) -> str:
+    """Return a sentence on why the confidence set holds models that rank below one that it rules out, if it does."""
+    best, ranking = results["comparison"]["best"] or [], ranking_of(results)
+    first_out = next((place for place, score in enumerate(ranking) if score["model"] not in best), len(ranking))
+    erratic = [score["model"] for score in ranking[first_out:] if score["model"] in best]
+    if not erratic:
+        return ""
+    ranks, its = ("ranks", "its") if len(erratic) == 1 else ("rank", "their")
+    return (
+        f" {listing(erratic, _NAMED)} {ranks} below {ranking[first_out]['model']}, but {its} results vary too much "
+        "to be as sure of."
+    )
+
+
 def _by_mae(settings: Settings, results: Results) -> Iterator[str]:
+    if any(model.point not in (None, 0.5) for model in settings.models):
+        return  # a point that is meant to be high or low says nothing of how accurate the forecast is
     # WAPE is MAE over a constant, so it ranks alike.
     names = [name for name in settings.metrics if name in ("mae", "wape")]
     if names and not set(others := leaders_of(results, names[0])) & set(leaders_of(results)):
@@ -150,12 +183,13 @@ def _sensitivity(settings: Settings, results: Results) -> Iterator[str]:
     if has_free_side(settings, results) or _follow_the_rates(settings):
         return
     stays, ratio = f"{leaders[0]} stays cheapest", rate_ratio(settings)
+    misses = "missed events" if isinstance(settings.costs[settings.ranked_by], Decision) else "underpredictions"
     ends = [end * (ratio or 1) for end in (span["from"], span["to"]) if end]
     if not ends:
         if ratio:
             yield f"{stays} however under is priced against over."
         else:
-            yield f"{stays} if underpredictions cost any multiple of what the config says."
+            yield f"{stays} if {misses} cost any multiple of what the config says."
         return
     digits = max(digits_apart(enumerate({*ends, ratio or 1}), fewest=2), 3)
     reach = " to ".join(brief(end, digits) for end in ends)
@@ -164,7 +198,7 @@ def _sensitivity(settings: Settings, results: Results) -> Iterator[str]:
     if ratio:
         yield f"{stays} while a unit under costs {reach} times a unit over."
     else:
-        yield f"{stays} while underpredictions cost {reach} times what the config says."
+        yield f"{stays} while {misses} cost {reach} times what the config says."
 
 
 def _zeros(tallied: Tallied, results: Results) -> Iterator[str]:

@@ -110,12 +110,13 @@ def sign(
     from costeval.runs.store.decisions import decide
     from costeval.runs.store.folder import Run
     from costeval.runs.store.overview import refresh_pages_about
-    from costeval.runs.verify.sign_off import describe
+    from costeval.runs.verify.sign_off import alarms_of, describe
 
     run = Run.at(folder)
     decision = decide(run, by, role, comment, reject, key)
     refresh_pages_about(run)
-    terminal.say(f"Run {run.id}, digest sha256:{run.digest}", describe(decision, "signed" if key else "unsigned"))
+    terminal.say(f"Run {run.id}, digest sha256:{run.digest}", *alarms_of(run))
+    terminal.say(describe(decision, "signed" if key else "unsigned"))
     terminal.warn(f"Wrote {decision.path}")
 
 
@@ -146,7 +147,7 @@ def verify(
     strict: Annotated[bool, typer.Option("--strict", help="Do not let the ledger stand in for the inputs.")] = False,
     workers: Threads = None,
 ) -> None:
-    """Check a run's files, decisions and inputs, and work its figures out again."""
+    """Check a run or a zip, and work its figures out again."""
     from costeval.cli.audit import show_verification
     from costeval.pipeline.verify import Demands, verify
 

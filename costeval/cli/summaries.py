@@ -16,6 +16,7 @@ _PIECE = re.compile(
       (?P<harmless>
           \b(?:{_UNIT}|columns?|format|status|port)\ \d[\d,]*(?:\ (?:and|to)\ \d[\d,]*)?    # a place
         | \b(?:\d[\d,]*\ of\ )?\d[\d,]*\ (?:{_UNIT}|(?:model|level|field|file|byte|group|key|column)s?|MB)\b  # a count
+        | \b\d[\d,]*\ (?:are\ left\ out|lack\ something)\b                                    # a count of rows
         | \b(?:[Cc]olumn|[Cc]olumn\ name|model|sheet|[Ss]egment)\ "[^"]*"                     # a name
       )
     | (?P<quoted>"[^"]*"|(?<!\w)'[^']*'(?!\w))

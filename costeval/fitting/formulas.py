@@ -19,6 +19,8 @@ _DIGITS = (3, 4, 5, 7, 10)
 _ALL_DIGITS = 15
 _COST_OF_ROUNDING = 2e-4
 """The most that rounding may add to a fit's cost, as a share of it."""
+_ROUNDING_NOISE = 1e-13
+"""A shift below this share of the inputs' size is left over from the arithmetic, and is not written."""
 _MOST_BRANCHES = MOST_DEPTH - 10
 """Each `where` nests the rest of a formula one deeper."""
 
@@ -117,6 +119,8 @@ def _stays_above(terms: Terms, least_input: float, low: float) -> bool:
 def _rounded(fit: Fit, fitter: Fitter, inputs: Array, levels: Levels | None) -> list[Terms]:
     """Return the terms of each level with the fewest digits that cost next to nothing."""
     objective, exact = fitter.objective, fit.coefficients[-1].tolist()
+    noise = _ROUNDING_NOISE * float(np.abs(inputs).mean())
+    exact = [[*amounts, shift if abs(shift) > noise else 0.0] for *amounts, shift in exact]
 
     def cost(coefficients: list[list[float]]) -> float:
         trial = replace(fit, coefficients=np.array([coefficients]), low=fit.low[-1:], high=fit.high[-1:])

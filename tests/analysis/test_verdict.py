@@ -149,3 +149,39 @@ def test_small_levels_that_look_alike_are_not_named_under_privacy(project):
     rows = "y,A,B,g\n" + "9,8,7,North\n" * 3 + "9,8,7,north\n"
     assert "look alike" in project.outcome(LINEAR + "segments: g", rows).notes[0]
     assert project.outcome(LINEAR + "segments: g\nprivacy: {min_rows: 2}").notes == []
+
+
+@pytest.mark.parametrize(("repeats", "warns"), [(7, False), (8, True)])
+def test_a_copy_of_the_actual_is_too_good_to_be_true(project, repeats, warns):
+    verdict = project.results(LINEAR, "y,A,B\n" + "1,1,2\n5,5,4\n3,3,3\n8,8,9\n" * repeats)["verdict"]
+    assert ("A never misses, so check that it is not a copy of the actual." in verdict) == warns
+
+
+def test_it_says_why_a_lower_ranked_model_is_not_ruled_out(project):
+    # B is always 1 worse than A. C is 2 worse on average, by turns far better and far worse.
+    rows = "y,A,B,C\n" + "100,80,78.9,100\n100,80,79.1,56\n" * 10
+    verdict = project.results("data: {source: d.csv, actual: y}\nmodels: [A, B, C]\nindependent: true", rows)["verdict"]
+    assert (
+        "C may be as good as A: the data cannot separate the two. "
+        "C ranks below B, but its results vary too much to be as sure of."
+    ) in verdict
+
+
+def test_points_that_are_meant_to_be_high_are_not_compared_by_mae(project):
+    rows = "y,a1,a9,b1,b9\n" + "10,6,16,6,13\n10,6,16,6,13\n16,6,16,6,13\n"
+    config = """
+        data: {source: d.csv, actual: y}
+        models:
+          - {name: A, quantiles: {0.1: a1, 0.9: a9}, point: cost}
+          - {name: B, quantiles: {0.1: b1, 0.9: b9}, point: cost}
+        costs: {c: {type: linear, under: 9, over: 1}}
+    """
+    assert project.values(config, rows, "mae") == pytest.approx({"A": 4, "B": 3})
+    verdict = " ".join(project.results(config, rows)["verdict"])
+    assert verdict.startswith("A has") and "By MAE" not in verdict
+
+
+def test_a_decisions_break_even_speaks_of_missed_events(project):
+    config = LINEAR.replace("linear", "decision").replace("unit: USD", "cutoff: 0.5")
+    verdict = project.results(config, "y,A,B\n1,0.9,0.1\n0,0.9,0.1\n")["verdict"]
+    assert "A stays cheapest while missed events cost more than 0.4 times what the config says." in verdict

@@ -180,6 +180,10 @@ def test_no_row_is_kept_of_a_failure(project, run, fault, is_private):
             DataError('the query: invalid input: "Smith" and \'Jones\', for 987.5 on 2026-03-01 in "id"'),
             'the query: invalid input: "…" and "…", for … on … in "id"',
         ),
+        (
+            DataError("d.csv: no rows are left to score: of 1,248 rows, 1,248 are left out by `where` or `window`."),
+            "d.csv: no rows are left to score: of 1,248 rows, 1,248 are left out by `where` or `window`.",
+        ),
         (Unexpected(KeyError("PX-77123")), "costeval failed on something that it should have handled: KeyError."),
     ],
 )

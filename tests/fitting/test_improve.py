@@ -112,3 +112,21 @@ def test_extreme_numbers_neither_fail_the_run_nor_hide_the_saving(run, sales, si
 def test_noise_gives_no_advice_and_a_real_saving_is_found(name):
     rate = advice_rate(CASES[name], repeats=20)
     assert rate <= 0.05 if name.startswith("nothing") else rate >= 0.8
+
+
+def test_under_one_cut_off_the_advice_is_another_cut_off(run):
+    random = np.random.default_rng(3)
+    risk = random.beta(1, 6, 4000).round(2)
+    frame = pd.DataFrame({"y": (random.random(4000) < risk).astype(int), "A": risk})
+    cost = {"type": "decision", "under": 9, "over": 1, "cutoff": 0.4}
+    [found] = run.results(frame, ["A"], cost=cost, independent=True)["improvements"]
+    start, _, cutoff = found["words"].removesuffix(" in place of 0.4").rpartition(" ")
+    assert start == "Using A with a cut-off of" and 0.05 < float(cutoff) < 0.15
+    by_formula = run.values(frame, [{"name": "A2", "value": found["formula"]}, "A"], cost=cost)["A2"]
+    assert run.values(frame, ["A"], cost=cost | {"cutoff": float(cutoff)})["A"] == pytest.approx(by_formula)
+
+
+def test_a_blend_of_one_model_is_called_that_model(run, sales):
+    frame = sales()
+    results = run.results(frame.assign(B=0.8 * frame.y), ["A", "B"], independent=True)
+    assert results["improvements"][0]["words"] == "Using B alone and raising its predictions by 25%"

@@ -102,7 +102,7 @@ def test_a_winner_that_the_text_names_has_a_column():
     frame = frame_of(TEN).assign(g=np.where(np.arange(600) < 9, "niche", "rest"))
     frame.loc[:8, TEN[8]] = frame.y[:9]
     page = page_of(evaluation(TEN, frame=frame, metrics="mae"))
-    assert f"widest in niche (to {TEN[8]} )" in words(page)
+    assert f"loses most in niche (to {TEN[8]} )" in words(page)
     headings = re.findall(r'<th scope="col" data-model="\d+"( data-off)?>.*?<bdi>(.*?)<', page)
     assert {name: bool(off) for off, name in headings}[TEN[8]] is False
 

@@ -197,3 +197,12 @@ def test_a_zip_that_a_desktop_has_made_again(project, run):
         for path in run.folder.iterdir():
             archive.write(path, f"Review/{path.name}")
     assert verify(project.folder / "again.zip").worked_from == "inputs"
+
+
+def test_whoever_signs_or_verifies_is_told_of_the_alarms(project):
+    gates = "\ngates: [{check: score, model: A, at_most: 1}, {check: score, model: A, at_most: 9}]"
+    folder = project.publish(CONFIG + gates, ROWS)
+    signed = project.command("sign", folder, "--by", "Risk").stdout.splitlines()
+    [alarm] = [line for line in signed if line.startswith("In this run, a gate ")]
+    assert "failed: A's mae is 1.5" in alarm
+    assert alarm in verify(folder).confirmed

@@ -34,6 +34,7 @@ def test_a_nixtla_cross_validation(init, panel):
     inside = panel.y.between(panel["Theta-lo-80"], panel["Theta-hi-80"])
     assert value_of(results, "coverage(80%)", "Theta") == pytest.approx(100 * inside.mean())
     assert {level["level"] for level in results["segments"] if level["by"] == "horizon"} == set("1234567")
+    assert "A naive model has no quantiles" in starter.text and "# window: " in starter.text
 
 
 def test_overlapping_windows_with_numbers_for_times(init, random):

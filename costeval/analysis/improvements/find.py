@@ -98,11 +98,13 @@ def _search(tallied: Tallied, results: Results, kept: SearchSample, record: Impr
     tried = []
     for option, saving in zip(search.options, savings.of_options(), strict=True):
         if not math.isfinite(saving.amount):
-            record["skipped"].append(Skipped(what=words.change_words(option), why="its cost is undefined on some rows"))
+            record["skipped"].append(
+                Skipped(what=words.change_words(plan, option), why="its cost is undefined on some rows")
+            )
             continue
         size = abs(ranking[0]["value"])
         improvement = Improvement(
-            words=words.change_words(option),
+            words=words.change_words(plan, option),
             **formula_fields(tallied.job, option.kind, option.written, option.by),
             config=words.config_line(plan, option),
             saving=saving.amount,

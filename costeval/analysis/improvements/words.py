@@ -2,9 +2,11 @@
 
 import json
 import re
+from decimal import ROUND_CEILING, Context
 
 import numpy as np
 
+from costeval.analysis.lookup import common_cutoff
 from costeval.arrays import Array
 from costeval.data.model.plan import Plan
 from costeval.errors import listing
@@ -26,7 +28,7 @@ _DAYS_IN = {
 _YAML_WORDS = ("null", "true", "false", "yes", "no", "on", "off")
 
 
-def change_words(option: Option) -> str:
+def change_words(plan: Plan, option: Option) -> str:
     """Return the change as the subject of a sentence."""
     terms = option.written.terms
     if option.kind == "route":
@@ -39,17 +41,35 @@ def change_words(option: Option) -> str:
         return f"Predicting {option.written.overall} throughout"
     weights = sorted(zip(terms.weights, option.models, strict=True), key=lambda pair: -pair[0])
     used = [(weight, name) for weight, name in weights if weight]
-    if len(used) == 1 and option.kind == "blend":
-        blend = f"Giving a blend's whole weight to {used[0][1]}"
-    elif len(used) == 1:
-        adjustment = _adjustment(terms, f"{used[0][1]}'s predictions") or f"refitting the scale of {used[0][1]}"
-        return adjustment[0].upper() + adjustment[1:]
-    elif len(used) <= _NAMED:
+    if len(used) == 1:
+        return _one_model_words(plan, option, used[0][1])
+    if len(used) <= _NAMED:
         blend = f"Blending {listing(f'{name} ({percent(weight)})' for weight, name in used)}"
     else:
         blend = f"Blending {len(used)} models (led by {used[0][1]} with {percent(used[0][0])})"
     adjustment = _adjustment(terms, "the result")
     return f"{blend} and then {adjustment}" if adjustment else blend
+
+
+def _one_model_words(plan: Plan, option: Option, model: str) -> str:
+    terms, cutoff = option.written.terms, common_cutoff(plan.settings, plan.settings.ranked_by)
+    if cutoff is not None and (moved := _moved_cutoff(terms, cutoff)):
+        return f"Using {model} with a cut-off of {brief(moved)} in place of {brief(cutoff)}"
+    if option.kind == "blend":
+        adjustment = _adjustment(terms, "its predictions")
+        return f"Using {model} alone and {adjustment}" if adjustment else f"Using {model} alone"
+    adjustment = _adjustment(terms, f"{model}'s predictions") or f"refitting the scale of {model}"
+    return adjustment[0].upper() + adjustment[1:]
+
+
+def _moved_cutoff(terms: Terms, cutoff: float) -> float | None:
+    """Return the other cut-off at which a model as it is flags the rows that the adjusted one does, if there is one."""
+    if terms.scale <= 0 or (terms.scale, terms.shift) == (1, 0):
+        return None
+    # Rounding down could take in a whole grade of rows whose prediction lies just below.
+    exact = f"{(cutoff - terms.shift) / terms.scale:.12g}"
+    moved = float(Context(prec=3, rounding=ROUND_CEILING).create_decimal(exact))
+    return moved if 0 < moved < 1 else None
 
 
 def _adjustment(terms: Terms, what: str) -> str:

@@ -2,12 +2,11 @@
 
 import math
 
-from costeval.analysis.lookup import basis_of, info_of
+from costeval.analysis.lookup import basis_of, common_cutoff, info_of
 from costeval.analysis.results import Results
 from costeval.analysis.results.pricing import CutoffCurve
 from costeval.config.settings import Settings
 from costeval.figures import brief
-from costeval.measures.decision import Decision, break_even
 from costeval.report.charts.axes import ratio_scale
 from costeval.report.charts.descriptions import Guide, Line, LineChart, Point, Scale
 from costeval.report.sections.models import drawn_models
@@ -15,14 +14,6 @@ from costeval.report.styles import INK, MUTED, Styles
 
 _RARE = 0.1
 """If every prediction lies below this, the cut-offs are drawn on a log scale."""
-
-
-def _configured_cutoff(cost: Decision) -> float | None:
-    """Return the config's cut-off, if it is the same for every row."""
-    if cost.cutoff is not None:
-        return cost.cutoff.number if cost.cutoff.share is None else cost.cutoff.share
-    under, over = cost.under.number, cost.over.number
-    return None if under is None or over is None else float(break_even(under, over))
 
 
 def _moving(curve: CutoffCurve, configured: float | None) -> list[int]:
@@ -43,9 +34,7 @@ def cutoff_charts(results: Results, settings: Settings, styles: Styles) -> dict[
 
 
 def _chart(results: Results, curve: CutoffCurve, settings: Settings, styles: Styles) -> LineChart:
-    cost, info = settings.costs[curve["measure"]], info_of(results, curve["measure"])
-    assert isinstance(cost, Decision)
-    configured = _configured_cutoff(cost)
+    configured, info = common_cutoff(settings, curve["measure"]), info_of(results, curve["measure"])
     places = _moving(curve, configured)
     cutoffs = {at: curve["cutoffs"][at] for at in places}
     positive = [cutoff for cutoff in cutoffs.values() if cutoff > 0]
@@ -63,7 +52,7 @@ def _chart(results: Results, curve: CutoffCurve, settings: Settings, styles: Sty
     for name, value, style in (("Flag all", curve["flag_all"], MUTED), ("Flag none", curve["flag_none"], INK)):
         lines.append(Line(name, points([value] * len(curve["cutoffs"])), style))
     caption = (
-        "A row is flagged when its prediction reaches the cut-off. A model earns its keep where its line is below "
+        "A row is flagged when its prediction reaches the cut-off. A model is worth using where its line is below "
     )
     caption += "both level lines. "
     if configured is None:

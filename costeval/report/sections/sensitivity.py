@@ -76,6 +76,8 @@ def sensitivity(results: Results, settings: Settings, styles: Styles) -> Sensiti
         ratio_name = "How many times underpredictions count"
     elif ratio:
         ratio_name = "Cost of a unit under ÷ cost of a unit over"
+    elif isinstance(settings.costs[results["rank_by"]], Decision):
+        ratio_name = "Cost of a missed event, as a multiple of now"
     else:
         ratio_name = "Cost of underpredicting, as a multiple of now"
     now = ratio or 1

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from costeval.analysis.results.gates import has_failed
 from costeval.errors import ConfigError, printable
 from costeval.runs.store import signatures
 from costeval.runs.store.decisions import Decision, decisions_on
@@ -26,7 +27,7 @@ class SignOff:
 
 def check_sign_off(run: Run, signers: Path | None) -> SignOff:
     """Describe a run's decisions. With `signers`, one of those must have approved it, and no one rejected it since."""
-    decisions, found = decisions_on(run), SignOff()
+    decisions, found = decisions_on(run), SignOff(lines=alarms_of(run))
     found.faults += [f"{printable(path.name, 100)} cannot be read as a decision." for path in decisions.damaged]
     found.lines += [
         f"{printable(path.name, 100)} is a decision on another run or digest, and does not count."
@@ -54,9 +55,18 @@ def check_sign_off(run: Run, signers: Path | None) -> SignOff:
         found.faults.append(
             "The approval has been withdrawn by a later rejection."
             if was_withdrawn
-            else f"The run has no approval that is signed by one of {signers}."
+            else f"The run has no approval that is signed by a key in the file {signers}."
         )
     return found
+
+
+def alarms_of(run: Run) -> list[str]:
+    """Return a line for each gate that did not pass, so that "approved" or "verified" is not taken for "passed"."""
+    return [
+        f"In this run, a gate {'failed' if has_failed(gate) else 'warned'}: {printable(gate['words'], 400)}"
+        for gate in run.manifest["gates"]
+        if not gate["passed"]
+    ]
 
 
 def describe(decision: Decision, proof: str) -> str:
