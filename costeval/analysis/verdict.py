@@ -28,7 +28,7 @@ def add_verdict(tallied: Tallied, results: Results) -> None:
     """Add the doubts, and the verdict that they head."""
     add_doubts(tallied, results)
     sentences = [*(doubt["words"] for doubt in results.get("doubts", [])), _lead(results)]
-    sentences += _never_misses(results)
+    sentences += _never_misses(tallied.settings, results)
     if len(results["models"]) > 1:
         sentences += [*_saving(results), certainty(results)]
     if not is_ill_posed(results):  # advice on the wrong question would mislead
@@ -57,8 +57,12 @@ def _lead(results: Results) -> str:
     return f"{listing(leaders, _NAMED)} {'has' if len(leaders) == 1 else 'tie for'} the lowest {what}: {value}."
 
 
-def _never_misses(results: Results) -> Iterator[str]:
+def _never_misses(settings: Settings, results: Results) -> Iterator[str]:
     """Yield a warning about the models that are too good to be true."""
+    actual = settings.data.actual
+    if actual and any(model.column == actual and model.source is None for model in settings.models):
+        yield f"The column {actual} is both the actual and a model, which is therefore scored against itself."
+        return
     if results["rows"]["scored"] < _TOO_MANY_TO_HIT:
         return
     metrics = [info["name"] for info in results["measures"] if info["kind"] != "cost"]

@@ -170,7 +170,18 @@ def _extended(tree: Tree, files: list[tuple[Path, str]]) -> Tree:
     if len(files) >= MOST_FILES:
         raise spot.error(f"makes a chain of more than {MOST_FILES} configs, the limit.", ["extends"])
     label = os.path.normpath(Path(spot.file).parent / base)
-    return document.merge(_extended(_read(path, label, files), files), tree)
+    below = _extended(_read(path, label, files), files)
+    _spell_out_source(below.get("data"), tree.get("data"))
+    return document.merge(below, tree)
+
+
+def _spell_out_source(base_data: object, top_data: object) -> None:
+    """Write the base's source as a mapping if the config on top only adds options to it, so that the two merge."""
+    if not (isinstance(base_data, dict) and isinstance(top_data, dict)):
+        return
+    path, options = base_data.get("source"), top_data.get("source")
+    if isinstance(path, Text) and isinstance(options, dict) and not options.keys() & {"path", "url", "query", "frame"}:
+        base_data["source"] = {Text.at("path", path.spot): path}
 
 
 def _overridden(tree: Tree, override: str) -> Tree:

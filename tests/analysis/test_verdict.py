@@ -185,3 +185,8 @@ def test_a_decisions_break_even_speaks_of_missed_events(project):
     config = LINEAR.replace("linear", "decision").replace("unit: USD", "cutoff: 0.5")
     verdict = project.results(config, "y,A,B\n1,0.9,0.1\n0,0.9,0.1\n")["verdict"]
     assert "A stays cheapest while missed events cost more than 0.4 times what the config says." in verdict
+
+
+def test_it_says_when_the_actual_is_named_as_a_model(project):
+    verdict = project.results(LINEAR.replace("[A, B]", "[y, B]"), TEXTBOOK)["verdict"]
+    assert verdict[1] == "The column y is both the actual and a model, which is therefore scored against itself."

@@ -1,6 +1,6 @@
 import pytest
 
-from costeval import ConfigError, evaluate
+from costeval import ConfigError, DataError, evaluate
 from costeval.config.load import load
 
 DATA = "y,A,B\n10,8,9\n20,22,16\n"
@@ -117,6 +117,16 @@ def test_extends_merges_mappings_and_keeps_paths_with_their_file(project):
 def test_an_error_in_a_base_names_the_base(project):
     project.write("base.yaml", BASE + "sumary: total")
     assert project.refusal(ConfigError, "extends: base.yaml").startswith("base.yaml, line 3")
+
+
+def test_extends_can_add_columns_to_a_source_that_is_only_a_path(project):
+    project.write("base/d.csv", "y,A,t\n1,2,2026-03-01 07:00\n")
+    project.write("base/base.yaml", "data: {source: d.csv, actual: y}\nmodels: A")
+    assert "Give it a name in the source's `columns`" in project.refusal(
+        DataError, "extends: base/base.yaml\nsegments: hour(t)"
+    )
+    results = project.results("extends: base/base.yaml\ndata: {source: {columns: {h: hour(t)}}}\nsegments: h")
+    assert [segment["level"] for segment in results["segments"]] == ["7"]
 
 
 def test_a_loop_of_extends(project):

@@ -1,5 +1,6 @@
 """One file's columns as the config sees them: after `rename`, `unpivot` and `number_rows`."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -16,6 +17,7 @@ from costeval.data.read import header
 from costeval.data.read.objects import is_mixed, mixed
 from costeval.data.read.reader import Cells, Reader
 from costeval.errors import DataError, listing, printable, suggest
+from costeval.expressions.syntax import FUNCTIONS
 
 
 class Made(Enum):
@@ -33,6 +35,8 @@ class NoColumnError(DataError):
 
 def no_column(label: str, name: str, names: list[str]) -> NoColumnError:
     hint = suggest(name, names) or f" Its columns are {printable(listing(names, 30))}."
+    if re.fullmatch(rf"(?:{'|'.join(FUNCTIONS)})\(.+\)", name):
+        hint = " An expression cannot stand here. Give it a name in the source's `columns`, and use that name."
     return NoColumnError(f'{label}: has no column "{printable(name)}".{hint}')
 
 
