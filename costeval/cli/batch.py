@@ -30,7 +30,7 @@ from costeval.scoring.ledger import ledger_schema
 
 
 @dataclass
-class Batch:
+class Invocation:
     """The options that `run` and `check` share."""
 
     paths: list[str]
@@ -86,11 +86,11 @@ class Batch:
             return run_stages(config, options)
 
 
-def check(batch: Batch) -> int:
+def check(invocation: Invocation) -> int:
     """Validate each config and its data, and return the highest exit code."""
 
     def validate(path: str, config: Config) -> None:
-        outcome = batch.evaluate(config, keeps_rows=False)
+        outcome = invocation.evaluate(config, keeps_rows=False)
         if "ledger" in config.settings.outputs:
             ledger_schema(outcome.plan)  # which refuses two columns of one name
         terminal.warn(*(f"{path}: {note}" for note in outcome.notes))
@@ -98,7 +98,7 @@ def check(batch: Batch) -> int:
         rows, models = outcome.results["rows"], count(len(outcome.results["models"]), "model")
         terminal.say(f"{path}: valid. {rows['scored']:,} of {rows['read']:,} rows to score, for {models}.")
 
-    tasks = batch.load()
+    tasks = invocation.load()
     for task in tasks:
         if task.config and not task.exit_code and (error := failure_of(partial(validate, task.path, task.config))):
             task.fail(error)
@@ -107,18 +107,18 @@ def check(batch: Batch) -> int:
 
 @dataclass
 class Runner:
-    batch: Batch
+    invocation: Invocation
     out: Path
     as_json: bool
     notifier: Notifier = field(default_factory=Notifier)
 
     @cached_property
     def log(self) -> BatchLog:
-        return BatchLog(self.out, len(self.batch.paths))
+        return BatchLog(self.out, len(self.invocation.paths))
 
     def run(self) -> int:
         """Evaluate each config and write its run, and return the highest exit code."""
-        tasks = self.batch.load()
+        tasks = self.invocation.load()
         for task in tasks:  # all are noted before the first starts, so that the index shows those that a kill cuts off
             self._admit(task)
         self.log.show()
@@ -143,13 +143,13 @@ class Runner:
         if task.config and not task.exit_code and (error := failure_of(partial(refuse_clashes, task.config, self.out))):
             task.fail(error)
         if task.config and not task.exit_code:
-            self.log.note(task.config, self.batch.as_of, "")
-        elif not self.batch.is_misused(task):  # by its file, since its name may be another project's
-            self.log.note(Path(task.path), self.batch.as_of, task.summary)
+            self.log.note(task.config, self.invocation.as_of, "")
+        elif not self.invocation.is_misused(task):  # by its file, since its name may be another project's
+            self.log.note(Path(task.path), self.invocation.as_of, task.summary)
 
     def _notify_of_a_bad_config(self, path: str) -> Notify | None:
         """Return the `notify` of a config that is wrong elsewhere, so that its failure is still reported."""
-        for overrides in (self.batch.overrides, []):
+        for overrides in (self.invocation.overrides, []):
             with suppress(ConfigError, ValidationError, OSError):
                 written = merged_tree(path, overrides).get("notify")
                 return Notify.model_validate(written) if written else None
@@ -159,10 +159,10 @@ class Runner:
         if task.config and not task.exit_code and (error := failure_of(partial(self._publish, task, task.config))):
             task.fail(error)
             if not task.published:
-                self.log.note(task.config, self.batch.as_of, task.summary)
+                self.log.note(task.config, self.invocation.as_of, task.summary)
 
     def _publish(self, task: Task, config: Config) -> None:
-        outcome = self.batch.evaluate(config, keeps_rows=True)
+        outcome = self.invocation.evaluate(config, keeps_rows=True)
         folder, manifest, digest = published = publish(outcome, self.out)
         task.succeed(published, outcome.results)
         task.leaders = listing(leaders_of(outcome.results), 3)
@@ -188,7 +188,7 @@ class Runner:
         task.results = None
 
     def _notify(self, task: Task, notify: Notify) -> None:
-        message = task.message(self.batch.as_of)
+        message = task.message(self.invocation.as_of)
         if not message.is_due(notify):
             terminal.warn(*(f"{task.name}: {problem}" for problem in unset_variables(notify)))
         elif problems := self.notifier.send(notify, message):

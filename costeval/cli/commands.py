@@ -61,9 +61,9 @@ def run(
     scheduler: Scheduler = None,
 ) -> None:
     """Evaluate each config, and write its run folder."""
-    from costeval.cli.batch import Batch, Runner
+    from costeval.cli.batch import Invocation, Runner
 
-    raise typer.Exit(Runner(Batch(configs, overrides or [], as_of, workers, scheduler), out, json).run())
+    raise typer.Exit(Runner(Invocation(configs, overrides or [], as_of, workers, scheduler), out, json).run())
 
 
 @app.command()
@@ -75,9 +75,9 @@ def check(
     scheduler: Scheduler = None,
 ) -> None:
     """Validate each config and its data. Nothing is written."""
-    from costeval.cli.batch import Batch, check
+    from costeval.cli.batch import Invocation, check
 
-    raise typer.Exit(check(Batch(configs, overrides or [], as_of, workers, scheduler)))
+    raise typer.Exit(check(Invocation(configs, overrides or [], as_of, workers, scheduler)))
 
 
 @app.command()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import jinja2
 
-from costeval.analysis.doubts.config_text import in_yaml
+from costeval.analysis.config_text import in_yaml
 from costeval.config.load import Config, load
 from costeval.data.model.scratch import Scratch
 from costeval.data.read.files import is_url

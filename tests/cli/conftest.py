@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from costeval.cli.batch import Batch, Runner
+from costeval.cli.batch import Invocation, Runner
 
 
 @dataclass
@@ -20,7 +20,7 @@ def run(project, monkeypatch, capsys):
 
     def call(*paths, overrides=(), as_of=None):
         code = Runner(
-            Batch([*paths] or ["case.yaml"], [*overrides], as_of, 1, None), project.folder / "out", True
+            Invocation([*paths] or ["case.yaml"], [*overrides], as_of, 1, None), project.folder / "out", True
         ).run()
         stdout, stderr = capsys.readouterr()
         return Ran(code, [json.loads(line) for line in stdout.splitlines()], stderr)

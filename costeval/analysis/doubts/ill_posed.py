@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from costeval.analysis.config_text import in_yaml, on_log_scale
 from costeval.analysis.doubts import signs
-from costeval.analysis.doubts.config_text import in_yaml, on_log_scale
 from costeval.analysis.doubts.signs import Strength
 from costeval.analysis.lookup import entry_of, info_of
 from costeval.analysis.results import Results

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from costeval.analysis.doubts.config_text import in_yaml
+from costeval.analysis.config_text import in_yaml
 from costeval.analysis.lookup import entry_of, info_of, leaders_of, ranking_of
 from costeval.analysis.results import Results
 from costeval.analysis.scores import tied

@@ -1,11 +1,10 @@
 """Fits in words: what to change, the config that tracks it, and how it was tested."""
 
-import json
-import re
 from decimal import ROUND_CEILING, Context
 
 import numpy as np
 
+from costeval.analysis.config_text import in_yaml
 from costeval.analysis.lookup import common_cutoff
 from costeval.arrays import Array
 from costeval.data.model.plan import Plan
@@ -25,7 +24,6 @@ _DAYS_IN = {
     "quarters": (89, 92),
     "years": (365, 366),
 }
-_YAML_WORDS = ("null", "true", "false", "yes", "no", "on", "off")
 
 
 def change_words(plan: Plan, option: Option) -> str:
@@ -91,16 +89,11 @@ def config_line(plan: Plan, option: Option) -> str:
     name += f" by {option.by}" if option.by else ""
     while name in plan.model_names:
         name += " again"
-    models = ", ".join(map(_as_yaml, option.models))
-    entries = [f"name: {_as_yaml(name)}", f"{option.kind}: {models if option.kind == 'adjust' else f'[{models}]'}"]
+    models = ", ".join(map(in_yaml, option.models))
+    entries = [f"name: {in_yaml(name)}", f"{option.kind}: {models if option.kind == 'adjust' else f'[{models}]'}"]
     if option.by:
-        entries.append(f"by: {_as_yaml(option.by)}")
+        entries.append(f"by: {in_yaml(option.by)}")
     return f"{{{', '.join(entries)}}}"
-
-
-def _as_yaml(text: str) -> str:
-    is_plain = re.fullmatch(r"[^\W\d]([\w .-]*\w)?", text) and text.lower() not in _YAML_WORDS
-    return text if is_plain else json.dumps(text, ensure_ascii=False)
 
 
 def units_in_folds(plan: Plan) -> str:

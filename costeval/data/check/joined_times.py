@@ -53,7 +53,7 @@ def _refuse_other_clocks(name: str, ours: KeyTimes, theirs: KeyTimes, places: Pl
 
 
 def _refuse_other_lengths(name: str, ours: KeyTimes, theirs: KeyTimes, places: Places) -> None:
-    """A quarter and its first month start together, and would otherwise match.
+    """Raise if the periods differ in length. A quarter and its first month start together, and would match.
 
     Both sides may change their length at one time, as a market does that moves from hours to quarter hours.
     """

@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from costeval.arrays import Array
+from costeval.config.data_section import DayRange
 from costeval.config.models import Holds
-from costeval.config.settings import DayRange, Settings
+from costeval.config.settings import Settings
 from costeval.data.model import columns
 from costeval.data.model.column_id import ColumnId
 from costeval.data.model.derived import Derivation, LateModel, QuantileColumns

@@ -5,10 +5,10 @@ from dataclasses import fields
 from datetime import date
 
 from costeval.config import consistency
+from costeval.config.data_section import DayRange
 from costeval.config.document import Keys
 from costeval.config.forecast_rules import level_problems
 from costeval.config.load import Config
-from costeval.config.settings import DayRange
 from costeval.data.model import columns
 from costeval.data.model.column_id import ColumnId
 from costeval.data.model.derived import Derivation

@@ -1,4 +1,4 @@
-"""Writing names into the lines of config that the doubts and `costeval init` offer, so that they can be pasted."""
+"""Writing the lines of config that the doubts, the improvements and `costeval init` offer to be pasted."""
 
 import json
 import re
