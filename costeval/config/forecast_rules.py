@@ -11,15 +11,19 @@ from costeval.measures.quantile_metrics import QuantileMetric
 from costeval.measures.rated import Linear
 from costeval.measures.series_metrics import ScaledMetric
 
+_NEEDS_TIME = "needs `time`, the column of periods."
+
 
 def backtest_problems(settings: Settings) -> Problems:
     data = settings.data
     for keys in _needing_time(settings) if not settings.time else ():
-        yield keys, "needs `time`, the column of periods."
+        yield keys, _NEEDS_TIME
     if data.history and not data.actual:
         yield ("data", "history"), "needs `data.actual`."
     for index, name in enumerate(settings.metrics):
         metric = settings.metric(name)
+        if isinstance(metric, ScaledMetric) and not settings.time:
+            yield ("metrics", index), f"({name}) {_NEEDS_TIME}"
         if settings.average == "series" and not metric.adds_up:
             yield ("metrics", index), f"({name}) cannot be worked out for each series, as `average: series` asks."
         if data.sum_by and (settings.average == "series" or isinstance(metric, ScaledMetric)):
@@ -29,9 +33,6 @@ def backtest_problems(settings: Settings) -> Problems:
 def _needing_time(settings: Settings) -> Iterator[Keys]:
     yield from (("data", key) for key in ("origin", "history") if getattr(settings.data, key))
     yield from (("models", index, "naive") for index, model in enumerate(settings.models) if model.naive)
-    for index, name in enumerate(settings.metrics):
-        if isinstance(settings.metric(name), ScaledMetric):
-            yield "metrics", index
 
 
 def quantile_problems(settings: Settings) -> Problems:
@@ -57,7 +58,10 @@ def level_problems(settings: Settings, levels: Mapping[str, Collection[float]]) 
         for model, own in levels.items():
             lacking = listing(map(exact, sorted(needed.difference(own))), 8)
             if not own:
-                yield ("metrics", index), f'({name}) scores quantiles, and model "{model}" has none.'
+                yield (
+                    ("metrics", index),
+                    f'({name}) scores quantiles, and model "{model}" has none. Take out the metric, or the model.',
+                )
             elif lacking and metric.levels:
                 yield ("metrics", index), f'({name}) needs the quantiles at {lacking}, which model "{model}" lacks.'
             elif lacking:

@@ -101,6 +101,9 @@ class Request(NamedTuple):
 
     def cells(self, values: Array, levels: Integers | None, sums: tuple[Array, ...]) -> Cells:
         """Return the rows that are asked for, as cells. `sums` are their weights, and then any sums of actuals."""
+        if self.within is not None and levels is not None:  # one pass seldom reaches more than a few of many levels
+            near = np.flatnonzero((levels >= self.within.level[0]) & (levels <= self.within.level[-1]))
+            values, levels, sums = values[near], levels[near], tuple(line[near] for line in sums)
         keys, groups = keys_of(values), levels
         if self.within is not None:
             groups = _span_of_each(self.within, keys, levels)
