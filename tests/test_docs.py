@@ -47,7 +47,7 @@ def test_a_page_can_be_followed(project, page):
     "text",
     [
         text
-        for page in ("config.md", "values.md", "gates.md", "measures.md", "sharing.md")
+        for page in ("config.md", "values.md", "gates.md", "measures.md", "sharing.md", "scheduling.md")
         for _, text in blocks(page, "yaml")
     ],
 )
@@ -55,7 +55,8 @@ def test_a_fragment_runs(text):
     frame = pd.DataFrame({name: [9.0 - at, 20.0 - at] for at, name in enumerate(NUMBERS)}).assign(
         region="North", day="2026-02-01"
     )
-    assert costeval.evaluate(merge(BASE, yaml.safe_load(text)), frame).to_dict()["rows"]["scored"] == 2
+    result = costeval.evaluate(merge(BASE, yaml.safe_load(text)), frame, as_of="2026-02-01")
+    assert result.to_dict()["rows"]["scored"] == 2
 
 
 @pytest.mark.parametrize("text", [text for _, text in blocks("sources.md", "yaml")])
@@ -100,7 +101,7 @@ def test_every_command_and_option_has_an_entry():
 
 def test_every_link_leads_somewhere():
     for name, text in PAGES.items():
-        for target, anchor in re.findall(r"\]\(([^)#]+)(?:#([^)]+))?\)", text):
-            path = (ROOT if (ROOT / name).exists() else ROOT / "docs") / target
+        for target, anchor in re.findall(r"\]\(([^)#]*)(?:#([^)]+))?\)", text):
+            path = (ROOT if (ROOT / name).exists() else ROOT / "docs") / (target or name)
             headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
             assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings], (name, anchor)
