@@ -156,8 +156,8 @@ def _erratic(results: Results) -> str:
         return ""
     ranks, its = ("ranks", "its") if len(erratic) == 1 else ("rank", "their")
     return (
-        f" {listing(erratic, _NAMED)} {ranks} below {ranking[first_out]['model']}, but {its} results vary too much "
-        "to be as sure of."
+        f" {listing(erratic, _NAMED)} {ranks} below {ranking[first_out]['model']}, which is ruled out, but "
+        f"{its} results vary too much for the same conclusion."
     )
 
 

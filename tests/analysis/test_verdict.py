@@ -163,7 +163,7 @@ def test_it_says_why_a_lower_ranked_model_is_not_ruled_out(project):
     verdict = project.results("data: {source: d.csv, actual: y}\nmodels: [A, B, C]\nindependent: true", rows)["verdict"]
     assert (
         "C may be as good as A: the data cannot separate the two. "
-        "C ranks below B, but its results vary too much to be as sure of."
+        "C ranks below B, which is ruled out, but its results vary too much for the same conclusion."
     ) in verdict
 
 
