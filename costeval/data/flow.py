@@ -16,7 +16,7 @@ from costeval.data.combine.series.groups import cut_between_groups, with_shares
 from costeval.data.combine.series.stage import SeriesStage
 from costeval.data.model import columns
 from costeval.data.model.column_id import ColumnId
-from costeval.data.model.part import cut
+from costeval.data.model.part import Part, cut
 from costeval.data.model.plan import Plan
 from costeval.data.model.row_counts import Batch, RowCounts
 from costeval.data.model.staging import Staging
@@ -47,28 +47,24 @@ class DataFlow:
         self._keys = unique.Uniqueness(builder.bindings.key, catalog.main.estimate, catalog.scratch)
         self._staging = Staging(catalog.scratch, workers, self.absorb)
         self._aligner = Aligner(catalog, builder.bindings, self._staging)
-        self.parts = self._aligner.aligned()
+        rows = self._aligner.aligned()
         self.plan, self.estimate = builder.build(self._aligner.found_models), self._aligner.rows
         self.checks: list[str] = []
         """What the stages have held the rows to, in words."""
-        for stage in (
-            self._meet_history,
-            self._derive_columns,
-            self._cut_into_parts,
-            self._select_rows,
-            self._note_shares,
-            self._sum_groups,
-        ):
-            self.parts = stage(self.parts)
+        for stage in (self._meet_history, self._derive_columns, self._cut_into_parts):
+            rows = stage(rows)
+        self.parts = self._select_rows(rows)
+        for stage_of_parts in (self._note_shares, self._sum_groups):
+            self.parts = stage_of_parts(self.parts)
 
     @property
     def notes(self) -> list[str]:
-        """What a reader should know about the way that the rows took."""
+        """Return what a reader should know about the way that the rows took."""
         if not (names := self._aligner.blank_models):
             return []
         return [f"Left out for having no prediction in any row: {printable(listing(names))}."]
 
-    def _meet_history(self, rows: Stream) -> Stream:
+    def _meet_history(self, rows: Stream[Batch]) -> Stream[Batch]:
         plan, source = self.plan, self.catalog.history
         if not (plan.needs_series or source):
             return rows
@@ -79,22 +75,22 @@ class DataFlow:
             self.checks.append(f"within each series, time moves in whole steps; a step is one {stage.step.name}")
         return stage.rows
 
-    def _derive_columns(self, rows: Stream) -> Stream:
+    def _derive_columns(self, rows: Stream[Batch]) -> Stream[Batch]:
         if self.plan.series.origin:
             self.checks.append("every time is after its origin")
         return rows.then(partial(derive, self.plan)) if self.plan.derived or self.plan.series.origin else rows
 
-    def _cut_into_parts(self, rows: Stream) -> Stream:
+    def _cut_into_parts(self, rows: Stream[Batch]) -> Stream[Batch]:
         self._rows = rows.then(partial(cut_between_groups if self.plan.settings.averages_by_series else cut, self.plan))
         return self._rows
 
-    def _note_shares(self, parts: Stream) -> Stream:
+    def _note_shares(self, parts: Stream[Part]) -> Stream[Part]:
         return parts.then(partial(with_shares, self.plan)) if self.plan.settings.averages_by_series else parts
 
-    def _select_rows(self, rows: Stream) -> Stream:
+    def _select_rows(self, rows: Stream[Batch]) -> Stream[Part]:
         return rows.then(partial(select.select, self.plan, not rows.staged))
 
-    def _sum_groups(self, parts: Stream) -> Stream:
+    def _sum_groups(self, parts: Stream[Part]) -> Stream[Part]:
         if not self.plan.sum_by:
             return parts
         groups = sum_by.summed(self.plan, parts, self._aligner.cells, self._staging)
@@ -147,7 +143,7 @@ class DataFlow:
             message += f"\n{cause}"
         return DataError(message)
 
-    def _again(self, stream: Stream, function: Callable[[pa.Table], Found]) -> Iterator[Found]:
+    def _again(self, stream: Stream[Batch], function: Callable[[pa.Table], Found]) -> Iterator[Found]:
         """Go through the rows that pass `where` once more, and yield what the function finds in each part."""
 
         def on_passing(batch: Batch) -> Found:

@@ -47,7 +47,7 @@ def evaluate(
 
 
 def read_day(given: date | str | None) -> date:
-    """The as-of date; by default today."""
+    """Return the as-of date, which is by default today."""
     if isinstance(given, date):
         return given.date() if isinstance(given, datetime) else given
     try:
@@ -73,19 +73,19 @@ class Evaluation:
 
     @property
     def scores(self) -> pd.DataFrame:
-        """A row for each measure and model."""
+        """Return a row for each measure and model."""
         return self._table(self._results["scores"], Score).astype({"rank": "Int64"})
 
     @property
     def segments(self) -> pd.DataFrame:
-        """A row for each segment level and model, with a column for each measure."""
+        """Return a row for each segment level and model, with a column for each measure."""
         header, *rows = exports.segments(self._results)
         types = {"rank": "Int64"} | dict.fromkeys(header[header.index("rank") + 1 :], "float64")
         return pd.DataFrame(rows, columns=header).astype(types)
 
     @property
     def periods(self) -> pd.DataFrame:
-        """A row for each period, with each model's value of the ranking measure."""
+        """Return a row for each period, with each model's value of the ranking measure."""
         return self._table(self._results["periods"], Period, self._results["models"])
 
     @property
@@ -102,27 +102,27 @@ class Evaluation:
 
     @property
     def gates(self) -> pd.DataFrame:
-        """All but `change` gates, which are settled when the run is written beside earlier ones."""
+        """Return all but the `change` gates, which are settled when the run is written beside earlier ones."""
         return self._table(self._results["gates"], GateOutcome)
 
     @property
     def doubts(self) -> pd.DataFrame:
-        """The reasons, found in the data, not to take the ranking at its word."""
+        """Return the reasons, found in the data, not to take the ranking at its word."""
         return self._table(self._results["doubts"], Doubt)
 
     @property
     def improvements(self) -> pd.DataFrame:
-        """The changes that were tried, with what each would have saved, the best first."""
+        """Return the changes that were tried, with what each would have saved, the best first."""
         return self._table(self._results["improvements"], Improvement)
 
     @property
     def quantiles(self) -> pd.DataFrame:
-        """A row for each model and quantile level."""
+        """Return a row for each model and quantile level."""
         return self._table(self._results["quantiles"], QuantileScore)
 
     @cached_property
     def ledger(self) -> pd.DataFrame:
-        """Every row, with each model's error and losses. Without `ledger` in `outputs`, the data are read again."""
+        """Return every row, with its errors and losses. Without `ledger` in `outputs`, the data are read again."""
         if not self._outcome.plan.settings.privacy.rows:
             raise ConfigError("There is no ledger, since `privacy` has `rows: false`.")
         outcome = self._outcome if self._outcome.ledger else self._with_ledger()
@@ -135,17 +135,17 @@ class Evaluation:
 
     @property
     def calibration(self) -> pd.DataFrame:
-        """With `actual_to_expected`, a row for each model and band of its predictions."""
+        """With `actual_to_expected`, return a row for each model and band of its predictions."""
         return self._table(self._results.get("calibration", []), CalibrationBand)
 
     @property
     def double_lift(self) -> pd.DataFrame:
-        """With `actual_to_expected` and a baseline, a row for each other model and band of its ratio to that."""
+        """With `actual_to_expected` and a baseline, return a row for each other model and band of their ratio."""
         return self._table(self._results.get("double_lift", []), LiftBand)
 
     @property
     def fitted(self) -> pd.DataFrame:
-        """A row for each fitted model, with the formula that was fitted to all the rows."""
+        """Return a row for each fitted model, with the formula that was fitted to all the rows."""
         return self._table(self._results.get("fitted", []), FittedModel)
 
     @property
@@ -154,11 +154,11 @@ class Evaluation:
 
     @property
     def notes(self) -> list[str]:
-        """What the command line prints as warnings."""
+        """Return what the command line prints as warnings."""
         return list(self._outcome.notes)
 
     def to_dict(self) -> dict[str, Any]:
-        """As results.json."""
+        """Return what results.json would hold."""
         return copy.deepcopy(dict(self._results))
 
     def write(self, folder: str | os.PathLike[str]) -> Path:

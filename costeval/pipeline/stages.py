@@ -15,6 +15,7 @@ from costeval.analysis.results import FORMAT
 from costeval.analysis.tallied import Tallied
 from costeval.config.load import Config
 from costeval.data.flow import DataFlow
+from costeval.data.model.part import Part
 from costeval.data.model.plan import PART_CELLS, Plan
 from costeval.data.model.scratch import Scratch
 from costeval.data.model.stream import Stream
@@ -68,7 +69,7 @@ def run_stages(config: Config, options: Options, frame: object = None) -> Outcom
             raise
 
 
-def prepare(plan: Plan, parts: Stream, rows: int, options: Options, workers: Workers) -> tuple[Job, Stream]:
+def prepare(plan: Plan, parts: Stream[Part], rows: int, options: Options, workers: Workers) -> tuple[Job, Stream[Part]]:
     """Return the job, and the parts ready to be tallied, after any passes that it needs. `rows` is an estimate."""
     compiled = is_worth_compiling(plan, rows) if options.compiled is None else options.compiled
     job = Job(plan, compiled, options.excerpts, options.ledger, options.format)

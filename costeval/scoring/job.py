@@ -32,7 +32,7 @@ class Job:
 
     @cached_property
     def layers(self) -> list[Layer]:
-        """Each measure's loss, followed by its base if it is a ratio."""
+        """Return each measure's loss, followed by its base if it is a ratio."""
         found = []
         for name, measure in self.plan.settings.measures.items():
             found += [Layer(name), Layer(name, is_base=True)] if measure.is_ratio else [Layer(name)]

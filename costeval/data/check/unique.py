@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from costeval.arrays import matrix, whole
+from costeval.arrays import Hashes, Integers, matrix, whole
 from costeval.data.model import columns
 from costeval.data.model.column_id import MAIN_PLACE, ColumnId
 from costeval.data.model.keys import group_codes, hashes
@@ -27,6 +27,8 @@ Pass = Callable[[Callable[[pa.Table], Any]], Iterator[Any]]
 
 
 class Rising(NamedTuple):
+    """The ends of a part's keys, which are whole numbers that only rise."""
+
     first: int
     last: int
 
@@ -36,8 +38,11 @@ def _keyed(key: Sequence[ColumnId], table: pa.Table) -> pa.Table:
     return table.drop_null() if any(column.null_count for column in table.columns) else table
 
 
-def evidence(key: Sequence[ColumnId], table: pa.Table, in_file_order: bool = True) -> Any:
-    """Out of buckets, each part's keys may rise and yet overlap with every other part's."""
+def evidence(key: Sequence[ColumnId], table: pa.Table, in_file_order: bool = True) -> Rising | Hashes:
+    """Return what is kept of a part's keys: their ends if they rise, and otherwise their hashes.
+
+    Out of buckets, each part's keys may rise and yet overlap with every other part's, so there they are always hashed.
+    """
     table = _keyed(key, table)
     if in_file_order and len(key) == 1 and len(table) and table[key[0]].type == pa.int64():
         numbers = whole(table[key[0]]).to_numpy()
@@ -46,32 +51,36 @@ def evidence(key: Sequence[ColumnId], table: pa.Table, in_file_order: bool = Tru
     return hashes(table, key)
 
 
-def _hashes_if_rising(key: Sequence[ColumnId], table: pa.Table) -> Any:
+def _hashes_if_rising(key: Sequence[ColumnId], table: pa.Table) -> Hashes:
     return hashes(_keyed(key, table), key) if isinstance(evidence(key, table), Rising) else np.empty(0, np.uint64)
 
 
-def _suspects(key: Sequence[ColumnId], suspects: Any, table: pa.Table) -> pa.Table:
+def _suspects(key: Sequence[ColumnId], suspects: Hashes, table: pa.Table) -> pa.Table:
+    """Return the keys and places of the rows whose hash is among the suspects, which are sorted."""
     table = _keyed(key, table)
     found = hashes(table, key)
     hit = suspects.take(np.searchsorted(suspects, found), mode="clip") == found
     return columns.without_dictionaries(table.filter(hit))
 
 
-def _joined(pieces: list[Any]) -> Any:
+def _joined(pieces: list[Hashes]) -> Hashes:
     return np.concatenate(pieces, out=matrix(1, sum(map(len, pieces)))[0].view(np.uint64))
 
 
 class Uniqueness:
+    """Gathers the evidence of each part, and then says whether some key is repeated."""
+
     def __init__(self, key: Sequence[ColumnId], estimate: int, scratch: Scratch) -> None:
         self.key, self.scratch = key, scratch
         ranges = estimate // RUN + 1
         self._borders = np.array([(index << 64) // ranges for index in range(1, ranges)], np.uint64)
         self._rising: list[Rising] = []
-        self._waiting: list[Any] = []
+        self._waiting: list[Hashes] = []
         self._waiting_count = 0
-        self._runs: list[Any] = []
+        self._runs: list[Integers] = []
+        """For each sorted run, the offsets in the scratch file at which its ranges start and end."""
 
-    def add(self, found: Any) -> None:
+    def add(self, found: Rising | Hashes) -> None:
         if isinstance(found, Rising):
             self._rising.append(found)
         elif len(found):
@@ -88,7 +97,7 @@ class Uniqueness:
             start = self.scratch.put(pa.py_buffer(run))[0]
             self._runs.append(start + 8 * np.r_[0, np.searchsorted(run, self._borders), len(run)])
 
-    def _repeats_in(self, index: int) -> Any:
+    def _repeats_in(self, index: int) -> Hashes:
         spans = [(run[index], run[index + 1] - run[index]) for run in self._runs]
         found = _joined([np.frombuffer(self.scratch.read(span), np.uint64) for span in spans])
         found.sort()

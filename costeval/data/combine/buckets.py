@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from costeval.arrays import Integers
 from costeval.data.model import columns
 from costeval.data.model.keys import hashes, mix
 from costeval.data.model.row_counts import Batch, RowCounts
@@ -20,12 +21,22 @@ _MOST_LEVELS = 100
 
 
 def bucket_count(cells: int, part_cells: int) -> int:
-    """Buckets of about a part each; for vast inputs larger ones, or the slices written would be too small."""
+    """Return how many buckets hold about a part each. Vast inputs get larger ones, or the slices would be too small."""
     parts = cells / part_cells
     return int(min(parts + 1, 64 + parts / 4, _MOST_BUCKETS))
 
 
-def _split(key: Sequence[str], count: int, scratch: Scratch, batch: Batch) -> tuple[Any, RowCounts]:
+class _Written(NamedTuple):
+    """A batch that has been put aside."""
+
+    extents: Integers
+    """The offset and the size of its slice of each bucket."""
+    schema: pa.Schema
+    counts: RowCounts
+
+
+def _split(key: Sequence[str], count: int, scratch: Scratch, batch: Batch) -> _Written:
+    """Write each of the batch's rows to the bucket that its key picks."""
     table = columns.without_dictionaries(batch.table, _MOST_LEVELS)
     ends = np.array([len(table)])
     if count > 1:
@@ -36,19 +47,20 @@ def _split(key: Sequence[str], count: int, scratch: Scratch, batch: Batch) -> tu
     for index, (start, end) in enumerate(zip(np.r_[0, ends].tolist(), ends.tolist(), strict=False)):
         if end > start:
             extents[index] = scratch.put(pack(table.slice(start, end - start)))
-    return (extents, table.schema), batch.counts
+    return _Written(extents, table.schema, batch.counts)
 
 
 class Buckets:
-    """Within a bucket, rows keep their order."""
+    """A stream's rows, put aside by their key. Within a bucket, rows keep their order."""
 
-    def __init__(self, stream: Stream, key: Sequence[str], count: int, staging: Staging) -> None:
+    def __init__(self, stream: Stream[Batch], key: Sequence[str], count: int, staging: Staging) -> None:
         self.count, self.scratch = count, staging.scratch
         self.schema: pa.Schema | None = None
         extents = []
-        for (where, self.schema), counts in stream.map(partial(_split, key, count, staging.scratch), staging.workers):
-            extents.append(where)
-            staging.absorb(counts)
+        for written in stream.map(partial(_split, key, count, staging.scratch), staging.workers):
+            self.schema = written.schema
+            extents.append(written.extents)
+            staging.absorb(written.counts)
         self._extents = np.array(extents, np.int64).reshape(-1, count, 2)
 
     @property
@@ -56,7 +68,7 @@ class Buckets:
         return not self._extents.any()
 
     def chunks(self, index: int, most_bytes: float) -> Iterator[pa.Table]:
-        """A bucket in pieces, for when one key has more rows than memory. There is always at least one."""
+        """Yield a bucket in pieces, for when one key has more rows than memory. There is always at least one."""
         extents = [extent for extent in self._extents[:, index].tolist() if extent[1]]
         tables, size = [], 0
         for number, extent in enumerate(extents, 1):
@@ -74,5 +86,6 @@ class Buckets:
     def read(self, index: int) -> pa.Table:
         return next(self.chunks(index, np.inf))
 
-    def stream(self, load: Callable[[int], Iterator[Any]]) -> Stream:
+    def stream(self, load: Callable[[int], Iterator[Batch]]) -> Stream[Batch]:
+        """Return the stream of what `load` makes of each bucket, given its index."""
         return Stream(lambda remote: (partial(load, index) for index in range(self.count)), staged=True)

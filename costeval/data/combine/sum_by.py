@@ -14,7 +14,7 @@ from costeval.data.model import columns
 from costeval.data.model.cell_errors import CellError, with_errors
 from costeval.data.model.column_id import MAIN_PLACE, columns_of_kind, error_column
 from costeval.data.model.keys import group_codes
-from costeval.data.model.part import MATRICES, SIZE, Part, cut
+from costeval.data.model.part import SIZE, Part, cut, line_columns
 from costeval.data.model.plan import Plan
 from costeval.data.model.row_counts import Batch, RowCounts
 from costeval.data.model.scratch import Extent, pack
@@ -25,7 +25,7 @@ from costeval.data.model.violations import cell_error_in
 _LACKS = "lacks"
 
 
-def summed(plan: Plan, parts: Stream, cells: int, staging: Staging) -> Stream:
+def summed(plan: Plan, parts: Stream[Part], cells: int, staging: Staging) -> Stream[Part]:
     """Return parts whose rows are whole groups. `cells` is about how many cells the given parts hold."""
     scratch, set_aside = staging.scratch, list[tuple[int, Extent]]()
 
@@ -47,19 +47,16 @@ def summed(plan: Plan, parts: Stream, cells: int, staging: Staging) -> Stream:
             for piece in cut(plan, batch):
                 yield from _as_part(plan, piece)
 
-    loads: list[Load] = [partial(groups, index) for index in range(count)]
+    loads: list[Load[Part]] = [partial(groups, index) for index in range(count)]
     loads += [partial(excluded, extent) for _, extent in sorted(set_aside)]
     return Stream(lambda remote: loads, staged=True)
 
 
 def _summed(plan: Plan, table: pa.Table) -> pa.Table:
-    """Rows that lack something are summed apart from the others of their group, and only counted."""
+    """Return a row for each group. Rows that lack something are summed apart from the others, and only counted."""
     codes, firsts = group_codes([whole(table[column_id]) for column_id in (*plan.sum_by, _LACKS)])
-    added = [
-        name
-        for name in table.column_names
-        if name in ("actual", SIZE, *plan.stand_ins.values()) or name.partition(":")[0] in MATRICES
-    ]
+    adds_up = {"actual", SIZE, *plan.stand_ins.values(), *line_columns(table)}
+    added = [name for name in table.column_names if name in adds_up]
     frame = pd.DataFrame({name: columns.numbers(table, name) for name in added}, copy=False)
     groups = pd.Categorical.from_codes(codes, pd.RangeIndex(len(firsts)), validate=False)
     totals = frame.groupby(groups, observed=False).sum()  # compensated, so that totals as typed come out as typed

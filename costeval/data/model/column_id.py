@@ -63,12 +63,12 @@ class ColumnId(str):
 
     @property
     def is_read(self) -> bool:
-        """Whether it is a column that a config can name, and not one that a step has added."""
+        """Return whether it is a column that a config can name, and not one that a step has added."""
         return self.kind in ("number", "truth", "date", "text", "match")
 
     @property
     def place(self) -> "ColumnId":
-        """The column that says where its source's rows came from."""
+        """Return the column that says where its source's rows came from."""
         return place_column(self.source)
 
 

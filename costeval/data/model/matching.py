@@ -33,12 +33,12 @@ class Matches(NamedTuple):
 
     @property
     def partners(self) -> Integers:
-        """For each left row, the first right row with its key, or -1."""
+        """Return the first right row with each left row's key, or -1."""
         return np.append(self.firsts, -1)[self.left]
 
     @property
     def asked(self) -> Mask:
-        """The right rows whose key some left row has."""
+        """Return the right rows whose key some left row has."""
         asked = np.zeros(len(self.firsts) + 1, bool)
         asked[self.left] = True
         return asked[self.right]

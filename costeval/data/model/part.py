@@ -20,7 +20,7 @@ from costeval.measures.series_rows import SeriesRows
 
 SIZE = "rows"
 """Under `sum_by`, the column that counts each group's rows."""
-MATRICES = ("predicted", "gap", "tolerance")
+_MATRICES = ("predicted", "gap", "tolerance")
 """The fields of a part that have a line for each model."""
 
 
@@ -29,7 +29,7 @@ def _line_column(matrix: str, model: int) -> str:
     return f"{matrix}:{model}"
 
 
-def line_columns(flat: pa.Table, matrices: Sequence[str] = MATRICES) -> list[str]:
+def line_columns(flat: pa.Table, matrices: Sequence[str] = _MATRICES) -> list[str]:
     """Return the columns of a flat table that hold the lines of these matrices, model by model."""
     present = set(flat.column_names)
     found: list[str] = []
@@ -90,7 +90,7 @@ class Part:
     def flat(self, rows: Integers | None = None) -> pa.Table:
         """Return these rows, or all rows, as one table that holds the actual, the weight and the matrices too."""
         figures = {"actual": self.actual, "weight": self.weight}
-        for name in MATRICES:
+        for name in _MATRICES:
             if (matrix := getattr(self, name)) is not None:
                 figures |= {_line_column(name, model): line for model, line in enumerate(matrix)}
         table = self.table if rows is None else self.table.take(rows)

@@ -11,9 +11,11 @@ import pyarrow as pa
 from costeval.errors import RunError
 
 Extent = tuple[int, int]
+"""The offset and the size of something in the scratch file."""
 
 
 def pack(table: pa.Table) -> pa.Buffer:
+    """Return a table as the bytes that `Scratch.get` reads back."""
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(use_threads=False)) as writer:
         writer.write_table(table)

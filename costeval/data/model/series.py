@@ -36,5 +36,5 @@ class SeriesColumns(NamedTuple):
 
     @property
     def group(self) -> tuple[ColumnId, ...]:
-        """The columns by which metrics are worked out before they are averaged."""
+        """Return the columns by which metrics are worked out before they are averaged."""
         return (*self.key, *filter(None, [self.origin]))

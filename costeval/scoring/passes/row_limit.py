@@ -1,5 +1,6 @@
 """Refusing more rows than a workpaper can hold, before any is scored."""
 
+from costeval.data.model.part import Part
 from costeval.data.model.stream import Stream
 from costeval.errors import DataError
 from costeval.scoring.job import Job
@@ -10,7 +11,7 @@ MOST_LOSSES = 2_000_000
 """Rows × models × measures. Each takes two formulas or more."""
 
 
-def limit_workpaper(job: Job, parts: Stream, workers: Workers) -> tuple[Job, Stream]:
+def limit_workpaper(job: Job, parts: Stream[Part], workers: Workers) -> tuple[Job, Stream[Part]]:
     """Count the rows, and stop reading as soon as they pass the limit."""
     settings = job.plan.settings
     most, rows = min(MOST_ROWS, MOST_LOSSES // (len(job.plan.models) * len(settings.measures))), 0
