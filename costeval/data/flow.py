@@ -117,7 +117,7 @@ class DataFlow:
 
     def conclude(self) -> RowCounts:
         """Return the run's counts, or raise the first rule that the data broke."""
-        counts, plan, checks = self.counts, self.plan, self.catalog.main.recipe.checks
+        counts, plan, checks = self.counts, self.plan, self.catalog.main.definitions.checks
         self._raise_violation()
         advice = "Remove the repeats, or add the column that tells them apart to `data.key`."
         counts.violation = self._keys.violation(partial(self._again, self._rows), self.workers, plan.places, advice)

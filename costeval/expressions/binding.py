@@ -30,7 +30,7 @@ class Columns(Protocol):
 
     def has(self, name: str) -> bool: ...
 
-    def looks_like(self, name: str) -> str:
+    def guessed_kind(self, name: str) -> str:
         """Return the kind that a column's first values suggest. It is asked only where that is left open."""
 
     def column(self, name: str, kind: str) -> Node:
@@ -70,7 +70,7 @@ class Binder:
     def kind_of(self, node: Node) -> ValueKind:
         """Return the kind that an unbound tree gives when nothing asks for another."""
         if self._is_column(node):
-            return cast(ValueKind, self.columns.looks_like(node.value))
+            return cast(ValueKind, self.columns.guessed_kind(node.value))
         match node.op:
             case "name":
                 return "number" if node.value in ROW_NAMES else "truth"

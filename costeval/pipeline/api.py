@@ -40,6 +40,8 @@ def evaluate(
     which takes the place of `data.source`; or a dict of them, for the sources that are written `{frame: NAME}`.
     Raises `ConfigError`, `DataError` or, when a database, store or cluster fails, `RunError`.
     """
+    if not isinstance(config, str | os.PathLike | Mapping):
+        raise ConfigError("`evaluate` takes the config first, as a path or a dict, and then the data.")
     loaded = load(config, with_frame=data is not None and not isinstance(data, Mapping))
     options = Options(read_day(as_of), workers, scheduler, excerpts=True, ledger="ledger" in loaded.settings.outputs)
     with_ledger = partial(run_stages, loaded, replace(options, ledger=True), data)
@@ -69,7 +71,7 @@ class Evaluation:
         if spread is None:
             return table
         values = pd.DataFrame(table.pop("values").tolist(), columns=spread, dtype=float)
-        return table.join(values, suffixes=("", " (value)"))
+        return table.join(values.rename(columns={name: f"{name} (value)" for name in table.columns}))
 
     @property
     def scores(self) -> pd.DataFrame:

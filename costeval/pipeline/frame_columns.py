@@ -46,7 +46,7 @@ class FrameColumns:
     def has(self, name: str) -> bool:
         return name in self.names
 
-    def looks_like(self, name: str) -> str:
+    def guessed_kind(self, name: str) -> str:
         stored = self._arrow(name).type if self.has(name) else pa.float64()
         if pa.types.is_temporal(stored):
             return "date"

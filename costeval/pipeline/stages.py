@@ -94,7 +94,7 @@ def _run(catalog: Catalog, options: Options, here: Workers, there: Workers | Non
     for entry in record if not plan.settings.privacy.rows else ():
         entry["ignored"] = [""] * len(entry["ignored"])  # `skip_footer` may have left real rows unread
     roles = {source.index: source.role for source in catalog.sources[1:] if source is not catalog.history}
-    schema = catalog.main.recipe.checks
+    schema = catalog.main.definitions.checks
     outcome = outcome_of(catalog.config, Tallied(job, sums, counts, roles))
     return replace(
         outcome,

@@ -135,7 +135,10 @@ def _recompute(run: Run, found: Verification, inputs: Search, options: Options, 
     else:
         reason = "--strict does not let the ledger stand in" if options.ledger else "The run has no ledger to work from"
         found.differences += inputs.changed
-        found.unchecked += [*inputs.unreached, f"{reason}. If its config's folder has moved, give --inputs."]
+        advice = "If its config's folder has moved, give --inputs."
+        if any(entry["kind"] == "frame" for entry in run.manifest["inputs"]):
+            advice = "A run that is made from a table in Python can be verified only from its ledger."
+        found.unchecked += [*inputs.unreached, f"{reason}. {advice}"]
 
 
 def _run_again(run: Run, inputs: Search, options: Options) -> Outcome | None:

@@ -34,3 +34,8 @@ def test_segments_are_flat():
     first = costeval.evaluate(config, table()).segments.iloc[0]
     assert (first["to"], first["actual_to_expected.actual"], first["actual_to_expected.expected"]) == (35, 14, 12)
     assert first["actual_to_expected"] == pytest.approx(14 / 12)
+
+
+def test_swapped_arguments_are_named():
+    with pytest.raises(costeval.ConfigError, match="config first"):
+        costeval.evaluate(table(), CONFIG)

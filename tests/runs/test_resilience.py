@@ -102,7 +102,7 @@ def test_stopped_while_writing(project, first, number):
 def test_stopped_while_scoring(project):
     pd.DataFrame(np.ones((100_000, 2)), columns=["y", "A"]).to_parquet(project.folder / "0.parquet")
     for copy in range(1, 3000):
-        (project.folder / f"{copy}.parquet").symlink_to("0.parquet")
+        project.write(f"{copy}.parquet", (project.folder / "0.parquet").read_bytes())
     project.config(CONFIG.replace("d.csv", "'*.parquet'"))
     for name in ("out", "scratch"):
         (project.folder / name).mkdir()

@@ -94,8 +94,10 @@ class _File:
 
     def __init__(self, source: OpenSource, number: int, scored: _ScoredLines) -> None:
         (self.reader, self.layout), self.formats, self.scored = source.files[number], source.formats[number], scored
-        self.summed = source.recipe.summed or ""
-        figures = {at for name, kind in source.recipe.cells() if kind == "number" for at in self.layout.feeding(name)}
+        self.summed = source.definitions.summed or ""
+        figures = {
+            at for name, kind in source.definitions.cells() if kind == "number" for at in self.layout.feeding(name)
+        }
         self.others = [
             at
             for at in range(len(self.reader.header) - self.reader.path_columns)

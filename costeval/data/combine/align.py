@@ -44,7 +44,7 @@ class Aligner:
     def stream_of(self, source: OpenSource, bulky: bool = True) -> Stream:
         """Return one source's rows, converted. `bulky` says that a worker will send them all back."""
         models = len(self.plan.entries) if source is self.catalog.main else 0
-        width = max(len(source.recipe.nodes), models, 4) + source.long_label_cells
+        width = max(len(source.definitions.nodes), models, 4) + source.long_label_cells
         return Stream(partial(loads_of, source, max(self.plan.part_cells // width, 1), bulky))
 
     def buckets(self, stream: Stream, key: Sequence[ColumnId], count: int, source: OpenSource) -> Buckets:
@@ -78,7 +78,7 @@ class Aligner:
         return Join(link.source.index, tuple(zip(link.left, link.right, strict=True)), self.plan.places, link.actuals)
 
     def _right(self, link: Link, count: int) -> Buckets:
-        added = len(link.source.recipe.outputs) + 1 - len(link.right) + link.source.long_label_cells
+        added = len(link.source.definitions.outputs) + 1 - len(link.right) + link.source.long_label_cells
         self.cells += self.catalog.main.estimate * added
         return self.buckets(self.stream_of(link.source), link.right, count, link.source)
 
@@ -172,7 +172,7 @@ def _may_pass(plan: Bindings, table: pa.Table) -> Mask:
 
 
 def _cells(source: OpenSource) -> int:
-    return source.estimate * (len(source.recipe.outputs) + 1 + source.long_label_cells)
+    return source.estimate * (len(source.definitions.outputs) + 1 + source.long_label_cells)
 
 
 def _look_up(join: Join, right: pa.Table, batch: Batch) -> Iterator[Batch]:

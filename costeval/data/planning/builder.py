@@ -164,7 +164,7 @@ class PlanBuilder:
         settings = self.config.settings
         if settings.time is None:
             return None
-        is_number = not settings.data.window and self.sources.looks_like(settings.time) == "number"
+        is_number = not settings.data.window and self.sources.guessed_kind(settings.time) == "number"
         return self._column(settings.time, "number" if is_number else "date")
 
     def _terms(self) -> tuple[dict[str, Node], list[ColumnId]]:

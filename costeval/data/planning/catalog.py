@@ -155,24 +155,24 @@ class Catalog:
     def has(self, name: str) -> bool:
         return any(source.columns.has(name) for source in self._holders(name.removesuffix(DIGITS)))
 
-    def looks_like(self, name: str) -> str:
-        return self._guessed_kinds.setdefault(name, self.owner(name).columns.looks_like(name))
+    def guessed_kind(self, name: str) -> str:
+        return self._guessed_kinds.setdefault(name, self.owner(name).columns.guessed_kind(name))
 
     def column(self, name: str, kind: str) -> Node:
         """Return a column's leaf. One more kind, `key`, is a label that may have as many values as there are rows."""
         source = self.owner(name)
         if kind == "text":
-            source.recipe.repeated.add(name)
+            source.definitions.repeated.add(name)
         if kind == "key":
             kind = "match" if len(source.files) > 1 or any(self.model_sources) else "text"
             if kind == "text":
-                source.recipe.keys.add(name)
+                source.definitions.keys.add(name)
         return Node("bound column", value=source.request(name, kind), kind=kind)
 
     def model_column(self, index: int, name: str, kind: Kind) -> ColumnId:
         source = self.model_sources[index] or self.owner(name)
         if kind == "text":
-            source.recipe.repeated.add(name)
+            source.definitions.repeated.add(name)
         self._scored.append(source.request(name, kind))
         return self._scored[-1]
 
@@ -187,7 +187,7 @@ class Catalog:
         """Return the sources' own columns that these are made from, each as its source's number and its name."""
         found: set[tuple[int, str]] = set()
         for column_id in column_ids:
-            definitions = self.sources[column_id.source].recipe
+            definitions = self.sources[column_id.source].definitions
             if node := definitions.nodes.get(column_id):
                 found |= {(column_id.source, normalised(cells.name)) for cells in definitions.cells_behind(node)}
         return found
@@ -213,8 +213,8 @@ class Catalog:
             column_id = main.define(ColumnId(main.index, "truth", main.settings.where or ""), own)
             leaf = Node("bound column", value=column_id, kind="truth")
             where, main.where_is_the_runs = Node("and", (leaf, where), kind="truth") if where else leaf, True
-        if where and all(column_id in main.recipe.nodes for column_id in columns.used_by(where)):
-            main.recipe.where = where
+        if where and all(column_id in main.definitions.nodes for column_id in columns.used_by(where)):
+            main.definitions.where = where
         return where
 
     def finish(self, actual: ColumnId | None) -> SourceFacts:
@@ -226,8 +226,8 @@ class Catalog:
         partners = {
             link.source.index: Partner(link.source.label, link.left) for link in self.links if not self.is_long(link)
         }
-        integers = tuple(column_id for source in self.sources for column_id in source.recipe.integer_labels())
+        integers = tuple(column_id for source in self.sources for column_id in source.definitions.integer_labels())
         labels = tuple(source.label for source in self.sources)
-        in_use = (column_id for source in self.sources for column_id in source.recipe.outputs)
+        in_use = (column_id for source in self.sources for column_id in source.definitions.outputs)
         revealing = tuple(column_id for column_id in in_use if actual and self.reveals([column_id], actual))
         return SourceFacts(self.places, labels, partners, self._guessed_kinds, integers, revealing)

@@ -15,27 +15,27 @@ def decide_keys(sources: Sequence[OpenSource]) -> frozenset[str]:
     """Tell each source which labels stay integers and which times are joined, and return the keys that hold dates."""
     sharing: dict[str, list[OpenSource]] = {}
     for source in sources:
-        for name in {normalised(column_id.name) for column_id in source.recipe.nodes if column_id.kind == "match"}:
+        for name in {normalised(column_id.name) for column_id in source.definitions.nodes if column_id.kind == "match"}:
             sharing.setdefault(name, []).append(source)
     dated: set[str] = set()
     textual: set[tuple[int, str]] = set()
     for source in sources:
-        for name, kind in source.recipe.cells():
+        for name, kind in source.definitions.cells():
             if kind not in ("text", "match"):
                 continue
             sides = sharing.get(normalised(name), []) if kind == "match" else [source]
             if kind == "match" and _holds_dates(name, sides):
                 dated.add(name)
                 if len(sides) > 1:
-                    source.recipe.joined_times.add(name)
-            node = source.recipe.nodes.get(ColumnId(source.index, kind, name))
+                    source.definitions.joined_times.add(name)
+            node = source.definitions.nodes.get(ColumnId(source.index, kind, name))
             is_direct = node is not None and node.op == "cells"
             if name in dated or not is_direct or not all(_holds_integers(side, name) for side in sides):
                 textual.add((source.index, name))
     for source in sources:
-        source.recipe.integers = {
+        source.definitions.integers = {
             name
-            for name in source.recipe.names
+            for name in source.definitions.names
             if not any((side.index, name) in textual for side in [source, *sharing.get(normalised(name), [])])
         }
     return frozenset(dated)
@@ -49,7 +49,7 @@ def _holds_integers(source: OpenSource, name: str) -> bool:
 
 def _holds_dates(name: str, sides: Sequence[OpenSource]) -> bool:
     candidates = [side for side in sides if side.settings.date_format or not _holds_integers(side, name)]
-    dated = [side for side in candidates if side.columns.looks_like(name) == "date"]
+    dated = [side for side in candidates if side.columns.guessed_kind(name) == "date"]
     if any(side.settings.date_format or not side.columns.is_own(name) for side in dated):
         return True
     # 10-11-12 and 1.2.10 are more often codes than dates.

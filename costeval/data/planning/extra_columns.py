@@ -30,8 +30,8 @@ class ExtraColumns:
     def has(self, name: str) -> bool:
         return name in self._extra or self._sources.has(name)
 
-    def looks_like(self, name: str) -> str:
-        return "number" if self._is_extra(name) else self._sources.looks_like(name)
+    def guessed_kind(self, name: str) -> str:
+        return "number" if self._is_extra(name) else self._sources.guessed_kind(name)
 
     def column(self, name: str, kind: str) -> Node:
         return self._bind(name, kind) if self._is_extra(name) else self._sources.column(name, kind)

@@ -123,7 +123,7 @@ def _entry(role: str, kind: Literal["file", "query", "frame"], label: str, sha25
 def _without_file(source: OpenSource) -> Input:
     reader, layout = source.files[0]
     if isinstance(reader, PythonTable):
-        return _entry(source.role, "frame", reader.label, reader.sha256(list(layout.wanted(source.recipe.names))))
+        return _entry(source.role, "frame", reader.label, reader.sha256(list(layout.wanted(source.definitions.names))))
     assert isinstance(reader, Database)
     return _entry(source.role, "query", reader.label, reader.sha256) | {"query": mask_urls(source.settings.query or "")}
 

@@ -39,7 +39,7 @@ def loads_of(source: OpenSource, part_rows: int, bulky: bool, remote: bool) -> I
 
 
 def _loads_of_file(source: OpenSource, number: int, rows: int, bulky: bool, remote: bool) -> Iterator[Load]:
-    (reader, layout), definitions, formats = source.files[number], source.recipe, source.formats[number]
+    (reader, layout), definitions, formats = source.files[number], source.definitions, source.formats[number]
     cells, positions = definitions.cells(), layout.wanted(definitions.names)
     figures = {at for name, kind in cells if kind == "number" for at in layout.feeding(name)}
     others = {at for name, kind in cells if kind != "number" for at in layout.feeding(name)}

@@ -31,17 +31,17 @@ def choose_typed_floats(settings: Settings, sources: Sequence[OpenSource], score
     priced = {normalised(name) for name in (*ROW_NAMES, *scored, *(model.label for model in settings.models))}
     reads_all = any(compared & _with_their_cells(source, priced) for source in sources)
     for source in sources:
-        source.recipe.as_typed = {name for name in narrow[source] if reads_all or normalised(name) in compared}
+        source.definitions.as_typed = {name for name in narrow[source] if reads_all or normalised(name) in compared}
 
 
 def _narrow_columns(source: OpenSource) -> list[str]:
-    numbers = [name for name, kind in source.recipe.cells() if kind == "number"]
+    numbers = [name for name, kind in source.definitions.cells() if kind == "number"]
     return [name for name in numbers if source.types(name).intersection(NARROW_FLOATS)]
 
 
 def _with_their_cells(source: OpenSource, names: set[str]) -> set[str]:
     """Return the names, with those of the own columns from which any new ones among them are made."""
-    definitions = source.recipe
+    definitions = source.definitions
     trees = [node for column_id, node in definitions.nodes.items() if normalised(column_id.name) in names]
     return names | {normalised(cells.name) for tree in trees for cells in definitions.cells_behind(tree)}
 

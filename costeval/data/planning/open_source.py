@@ -45,7 +45,7 @@ class OpenSource:
         if settings.unpivot:
             headings = [list(layout.headings) for _, layout in self.files]
             refuse_other_ranges([reader.label for reader in readers], headings, bool(settings.unpivot.index))
-        self.recipe = ColumnDefinitions(index)
+        self.definitions = ColumnDefinitions(index)
         self.given = Formats(settings.decimal or ".", settings.date_format, tuple(settings.missing_values))
         """The formats that the settings state."""
         self.formats: list[Formats] = []
@@ -79,7 +79,9 @@ class OpenSource:
     @cached_property
     def long_label_cells(self) -> int:
         """Return how many cells' worth of bytes long labels add to a row. Ask only when all columns are known."""
-        labels = {cells.name for cells in self.recipe.cells() if cells.kind in ("text", "match")} - self.recipe.integers
+        labels = {
+            cells.name for cells in self.definitions.cells() if cells.kind in ("text", "match")
+        } - self.definitions.integers
         samples = [plain(self.sample(name)) for name in labels]
         sizes = [sample.nbytes // len(sample) for sample in samples if len(sample)]
         return sum(size // _CELL_BYTES for size in sizes if size > _LONG_LABEL_BYTES)
@@ -88,14 +90,14 @@ class OpenSource:
         """Ask for a column, read as this kind, and return its id. Only an output is handed to the later steps."""
         node = self.columns.column(name, kind)
         if node.op == "bound column":
-            return self.define(node.value, self.recipe.nodes[node.value], output)
+            return self.define(node.value, self.definitions.nodes[node.value], output)
         return self.define(ColumnId(self.index, cast(Kind, kind), name), node, output)
 
     def define(self, column_id: ColumnId, node: Node, output: bool = True) -> ColumnId:
         """Add a column that this bound tree gives, and return its id."""
-        self.recipe.nodes.setdefault(column_id, node)
+        self.definitions.nodes.setdefault(column_id, node)
         if output:
-            self.recipe.outputs[column_id] = None
+            self.definitions.outputs[column_id] = None
         return column_id
 
     def as_written(self, name: str) -> Node:
@@ -110,7 +112,7 @@ class OpenSource:
 
     def no_rows(self) -> DataError:
         """Return the error for a source that turns out to give no rows."""
-        if self.recipe.drops_rows:
+        if self.definitions.drops_rows:
             return DataError(f"{self.label}: has no rows that pass the source's own `where`.")
         return no_rows(self.label)
 
@@ -134,8 +136,8 @@ class OpenSource:
         def precision(stored: pa.DataType | None) -> float:
             return float(np.finfo(stored.to_pandas_dtype()).eps) if stored and stored in NARROW_FLOATS else 0.0
 
-        node = self.recipe.nodes.get(column_id)
-        cells = self.recipe.cells_behind(node) if node else ()
+        node = self.definitions.nodes.get(column_id)
+        cells = self.definitions.cells_behind(node) if node else ()
         return max((min(map(precision, self.types(each.name))) for each in cells), default=0.0)
 
     def _sample(self, name: str) -> pa.Array:
@@ -157,9 +159,9 @@ class OpenSource:
 
     def decide_formats(self, dated_keys: frozenset[str]) -> None:
         """Decide each file's formats, now that all the columns have been asked for."""
-        self.require(self.recipe.names)
+        self.require(self.definitions.names)
         given = replace(self.given, dated_keys=dated_keys)
-        self.formats = decide_formats(self.recipe, self.files, given, self.settings.decimal)
+        self.formats = decide_formats(self.definitions, self.files, given, self.settings.decimal)
 
 
 @contextmanager

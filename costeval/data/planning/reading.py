@@ -31,7 +31,9 @@ def bind_schema(main: OpenSource, written: str) -> File:
         filled = Node("coalesce", (label, Node("text", value=BLANK)), kind="text")
         return main.define(ColumnId(main.index, "text", f'"{name}"'), filled)
 
-    main.recipe.checks = SchemaChecks.bind(load_schema(path, written), written, main.label, main.names, request, as_key)
+    main.definitions.checks = SchemaChecks.bind(
+        load_schema(path, written), written, main.label, main.names, request, as_key
+    )
     return File(str(path), written)
 
 
@@ -41,11 +43,11 @@ def decide_how_to_read(
     """Complete each source's definitions, and decide its files' formats. The first source is the main one."""
     for source in sources:
         if source.settings.where is not None and not source.where_is_the_runs:
-            source.recipe.where, source.recipe.drops_rows = source.own_condition(), True
-            source.recipe.drops_undecided = settings.data.missing == "drop"
-        source.recipe.repeated_keys = set(settings.data.series)
-        source.require(source.recipe.names)
-        time = source.recipe.nodes.get(ColumnId(source.index, "number", settings.time or ""))
+            source.definitions.where, source.definitions.drops_rows = source.own_condition(), True
+            source.definitions.drops_undecided = settings.data.missing == "drop"
+        source.definitions.repeated_keys = set(settings.data.series)
+        source.require(source.definitions.names)
+        time = source.definitions.nodes.get(ColumnId(source.index, "number", settings.time or ""))
         if time and time.op == "cells":
             refuse_periods_as_numbers(source, time.value.name)
     dated_keys = decide_keys(sources)
@@ -53,7 +55,7 @@ def decide_how_to_read(
     for source in sources:
         source.decide_formats(dated_keys)
     if sources[0].settings.totals != "keep":
-        sources[0].recipe.summed = _summed(sources[0].recipe, [actual, *predictions])
+        sources[0].definitions.summed = _summed(sources[0].definitions, [actual, *predictions])
 
 
 def _summed(definitions: ColumnDefinitions, preferred: Sequence[ColumnId | None]) -> str | None:

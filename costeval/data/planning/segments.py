@@ -15,7 +15,7 @@ def _bind(axis: Axis, columns: Columns) -> BoundAxis:
     if axis.edges:
         kind = "date" if axis.has_dates else "number"
     elif axis.bands:
-        kind = "date" if columns.looks_like(axis.column) == "date" else "number"
+        kind = "date" if columns.guessed_kind(axis.column) == "date" else "number"
     else:
         kind = "text"
     return BoundAxis(columns.column(axis.column, kind).value, axis.edge_numbers, axis.bands or 0)

@@ -66,7 +66,7 @@ class SourceColumns:
         keys = (*source.keys, "columns", name)
         return bind_value(source.settings.columns[name], kind, self._before(index), source.config, keys)
 
-    def looks_like(self, name: str) -> str:
+    def guessed_kind(self, name: str) -> str:
         index = self._new(name)
         if (index, name) not in self._guessed:
             if index is None:
@@ -82,8 +82,8 @@ class SourceColumns:
             self.source.require([name], first_file_only=True)
             return Node("cells", value=CellsAs(name, cast(CellKind, kind)), kind=kind)
         column_id = ColumnId(self.source.index, cast(Kind, kind), self.new[index])
-        if column_id not in self.source.recipe.nodes:
-            self.source.recipe.nodes[column_id] = self._bound(index, cast(ValueKind, kind))
+        if column_id not in self.source.definitions.nodes:
+            self.source.definitions.nodes[column_id] = self._bound(index, cast(ValueKind, kind))
         return Node("bound column", value=column_id, kind=kind)
 
     def read_date(self, parts: tuple[Node, ...]) -> Node:

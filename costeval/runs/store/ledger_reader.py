@@ -43,7 +43,7 @@ class _Sources:
     def has(self, name: str) -> bool:
         return normalised(name) in map(normalised, self.names)
 
-    def looks_like(self, name: str) -> str:
+    def guessed_kind(self, name: str) -> str:
         return self.facts.guessed_kinds.get(name, "number")
 
     def column(self, name: str, kind: str) -> Node:
