@@ -136,3 +136,12 @@ def test_a_level_without_a_value_has_none():
     found = results(frame, metrics=["mae", "gini", "auc", "r2", "mdae"], segments="g")
     lacking = [[name for name, own in level["values"].items() if own is None] for level in found["segments"]]
     assert lacking == [["gini", "auc", "r2"], [], ["mae", "gini", "auc", "r2", "mdae"]]
+
+
+def test_gini_by_many_small_levels_sorts_as_many_rows_in_a_pass_as_there_is_room_for(few_cells, monkeypatch):
+    random, made, one_pass = np.random.default_rng(7), [], passes.Passes._one_pass
+    monkeypatch.setattr(passes.Passes, "_one_pass", lambda *given: made.append(1) or one_pass(*given))
+    frame = events(random.lognormal(-2, 0.5, 40_000), random).assign(w=1.0, g=np.arange(40_000) % 40)
+    found = results(frame, metrics=["mae", "gini"], segments="g")
+    assert found["segments"][0]["values"]["gini"] == pytest.approx(sorted_gini(frame[frame.g == 0]), abs=1e-4)
+    assert len(made) <= 70  # the rows alone fill 40 passes of 1,024 for the whole, and 20 of 2,048 for the levels

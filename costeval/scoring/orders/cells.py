@@ -4,6 +4,7 @@ Trailing bits are dropped until the cells fit their limits. How many are dropped
 neither the order of the rows nor the parts can change it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -72,12 +73,17 @@ class Cells:
 
     def beside(self, other: "Cells") -> "Cells":
         """Return the cells of both tables, in no order, as coarse as the coarser table's."""
-        shift = max(self.shift, other.shift)
-        keys = np.concatenate([cells.keys >> (shift - cells.shift) for cells in (self, other)])
-        groups = None if self.groups is None or other.groups is None else np.concatenate([self.groups, other.groups])
-        lines = range(max(len(self.sums), len(other.sums)))
-        sums = tuple(np.concatenate([self.line(index), other.line(index)]) for index in lines)
-        return Cells(groups, keys, sums, shift)
+        return Cells.together([self, other])
+
+    @classmethod
+    def together(cls, tables: Sequence["Cells"]) -> "Cells":
+        """Return the cells of all these tables, in no order, as coarse as the coarsest table's."""
+        shift = max(cells.shift for cells in tables)
+        keys = np.concatenate([cells.keys >> (shift - cells.shift) for cells in tables])
+        groups = [cells.groups for cells in tables if cells.groups is not None]
+        lines = range(max(len(cells.sums) for cells in tables))
+        sums = tuple(np.concatenate([cells.line(index) for cells in tables]) for index in lines)
+        return cls(np.concatenate(groups) if groups else None, keys, sums, shift)
 
     def by_distinct_key(self) -> "Cells":
         """Return the same sums with each cell once, in order."""

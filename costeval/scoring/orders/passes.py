@@ -61,7 +61,16 @@ class Found:
 
     rows: int = 0
     tables: dict[Order, Table] = field(default_factory=dict)
+    unsorted: dict[Order, list[Cells]] = field(default_factory=dict)
+    """The rows themselves, where there is room for them all. They are sorted once, at the end of the pass."""
     labels: dict[str, pa.Array] = field(default_factory=dict)
+
+    def pop(self, order: Order) -> Cells:
+        """Return the finest cells that have been found for an order, and forget them."""
+        if order in self.unsorted:
+            return Cells.together(self.unsorted.pop(order)).by_distinct_key()
+        table = self.tables.pop(order)
+        return table.coarse if table.exact is None else table.exact
 
 
 class _WeightedRows:
@@ -82,7 +91,7 @@ class _WeightedRows:
     def cells(self, order: Order, request: Request) -> Cells:
         values = self._values(order)[self._kept]
         levels = None if order.by is None else self._levels_of(order.by)
-        sums = self.part.weight[self._kept], *(self._actuals if request.with_actuals else ())
+        sums = self.part.weight[self._kept], np.ones(len(values)), *(self._actuals if request.with_actuals else ())
         if order.column:  # a blank is a level of its own, and in no band
             known = ~np.isnan(values)
             values, sums = values[known], tuple(line[known] for line in sums)
@@ -127,7 +136,10 @@ class _Task(NamedTuple):
             rows = _WeightedRows(self.job, self.bands, part)
             for order, request in self.requests.items():
                 cells = rows.cells(order, request)
-                found.tables[order] = Table.of(cells, None if order in self.inexact else cells, request.most_cells)
+                if request.has_room_for_every_row:
+                    found.unsorted[order] = [cells]
+                else:
+                    found.tables[order] = Table.of(cells, None if order in self.inexact else cells, request.most_cells)
         found.labels = {by: segment_codes(part, self.job.plan.segments[by])[1] for by in self.listed}
         return found
 
@@ -150,9 +162,8 @@ class Passes:
             found = self._one_pass(requests, listed)
             self.rows, listed = found.rows, ()
             self.bands.levels |= {by: labels.sort() for by, labels in found.labels.items()}
-            for order in list(found.tables):
-                table = found.tables.pop(order)
-                searches[order].answer(requests[order], table.coarse if table.exact is None else table.exact)
+            for order in [*found.tables, *found.unsorted]:
+                searches[order].answer(requests[order], found.pop(order))
                 if searches[order].is_done:
                     del searches[order]
                     yield order
@@ -171,6 +182,8 @@ class Passes:
         total, task = Found(), _Task(self.job, self.bands, requests, listed, set())
         for found in self.parts.map(task.look_at, self.workers):
             total.rows += found.rows
+            for order, pieces in found.unsorted.items():
+                total.unsorted.setdefault(order, []).extend(pieces)
             for order, table in found.tables.items():
                 earlier = total.tables.get(order)
                 total.tables[order] = table if earlier is None else earlier.merged(table, requests[order].most_cells)

@@ -20,6 +20,8 @@ EXACT_VALUES_BY_SEGMENT = 1 << 20
 """A value counts once for each level that has it."""
 _SPLIT = 16
 """A closer look cuts a cell into at least so many, so the passes come to an end."""
+_CROWDED = 256
+"""Spans that average more rows than this are cut into cells. The rows of smaller ones are sorted outright."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Spans:
     level: Integers
     lowest: Integers
     highest: Integers
+    rows: Array
     weight: Array
     weight_before: Array
     """The weight of the level's rows that lie below the span."""
@@ -99,8 +102,12 @@ class Request(NamedTuple):
     within: Spans | None
     """The spans to look into, each of which becomes a group. The first pass has none, and its groups are the levels."""
 
+    @property
+    def has_room_for_every_row(self) -> bool:
+        return self.within is not None and bool(self.within.rows.sum() <= self.most_cells)
+
     def cells(self, values: Array, levels: Integers | None, sums: tuple[Array, ...]) -> Cells:
-        """Return the rows that are asked for, as cells. `sums` are their weights, and then any sums of actuals."""
+        """Return the rows that are asked for, as cells. `sums` are their weights, ones, and any sums of actuals."""
         if self.within is not None and levels is not None:  # one pass seldom reaches more than a few of many levels
             near = np.flatnonzero((levels >= self.within.level[0]) & (levels <= self.within.level[-1]))
             values, levels, sums = values[near], levels[near], tuple(line[near] for line in sums)
@@ -137,7 +144,11 @@ class Search:
         return self._waiting is not None and not len(self._waiting)
 
     def request(self) -> Request:
-        within = None if self._waiting is None else self._waiting[: self.most_cells // _SPLIT]
+        within = None
+        if self._waiting is not None:
+            with_room = int(np.searchsorted(np.cumsum(self._waiting.rows), self.most_cells, side="right"))
+            is_crowded = with_room < min(len(self._waiting), self.most_cells // _CROWDED)
+            within = self._waiting[: self.most_cells // _SPLIT if is_crowded else with_room]
         return Request(self.most_cells, any(reader.uses_actuals for reader in self.readers), within)
 
     def answer(self, request: Request, cells: Cells) -> None:
@@ -165,14 +176,14 @@ def _sums_by(groups: Integers, line: Array, count: int) -> Array:
 
 def _as_spans(cells: Cells, parents: Spans | None) -> Spans:
     groups = np.zeros(len(cells), np.int64) if cells.groups is None else cells.groups
-    weight, actual, negative = map(cells.line, range(3))
+    weight, rows, actual, negative = map(cells.line, range(4))
     before = pd.Series(weight).groupby(groups).cumsum().to_numpy() - weight
     if parents is None:
-        return Spans(groups, cells.lowest, cells.highest, weight, before, actual, negative)
+        return Spans(groups, cells.lowest, cells.highest, rows, weight, before, actual, negative)
     lowest, highest = (
         np.maximum(cells.lowest, parents.lowest[groups]),
         np.minimum(cells.highest, parents.highest[groups]),
     )
     return Spans(
-        parents.level[groups], lowest, highest, weight, parents.weight_before[groups] + before, actual, negative
+        parents.level[groups], lowest, highest, rows, weight, parents.weight_before[groups] + before, actual, negative
     )
