@@ -175,6 +175,8 @@ SETTINGS: dict[str, Callable[[Random], Sample]] = {
     "150 unequal clusters, lognormal with σ = 1.5": partial(clusters, 150, lognormal(1.5)),
     "AR(1) at 0.8, 24 periods": partial(series, 24, drifting),
     "the same 24 with 1 to 9 rows a period": partial(series, 24, drifting, most_rows=9),
+    "12 independent periods": partial(series, 12, normal),
+    "AR(1) at 0.8, 12 periods": partial(series, 12, drifting),
     "heavier: 60 lognormal losses, σ = 1.5": partial(rows, 60, lognormal(1.5)),
     "heavier: 400 lognormal losses, σ = 2, lognormal weights": partial(rows, 400, lognormal(2), weight_sigma=1),
     "heavier: 400 Pareto losses, α = 2": partial(rows, 400, pareto),
@@ -190,7 +192,7 @@ SETTINGS: dict[str, Callable[[Random], Sample]] = {
     "21-step forecasts by RMSE, 100 periods": partial(forecasts, 100),
     **{f"backtest of 50 × 20 × 7 by {metric}": partial(backtest, metric) for metric in ("mase", "rmsse", "wis")},
     "weak: 21-step overlap under noise, 24 periods": partial(series, 24, overlapping, most_rows=9),
-    "weak: AR(1) at 0.8, 12 periods": partial(series, 12, drifting),
+    "weak: AR(1) at 0.8, 9 periods": partial(series, 9, drifting),
 }
 
 

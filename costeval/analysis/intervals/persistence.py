@@ -26,7 +26,7 @@ _OVERLAP_ODDS = 0.3
 """The odds of a moving sum against an autoregression."""
 _PERSISTENCE_ODDS = 2 / 3
 """The odds of any persistence against none, before the series is seen."""
-_SHORT_SERIES = 24
+_SHORT_SERIES = 12
 """Shorter series look persistent by chance so often that those odds are lowered."""
 _CALIBRATION = 0.55
 """Scales the variance so that, for independent periods, the interval seldom passes the plain one."""
