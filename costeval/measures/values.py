@@ -19,9 +19,13 @@ class Section(BaseModel):
     @classmethod
     def _keys_are_known(cls, given: object) -> object:
         known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in given if isinstance(given, dict) else ():
+        entries = given if isinstance(given, dict) else {}
+        for key, entry in entries.items():
             if key not in known:
                 hint = suggest(key, known) or f" The keys here are {listing(known, 20)}."
+                texts = (own for own in entries.values() if isinstance(own, str))
+                if not entry and any(text.count("(") > text.count(")") for text in texts):
+                    hint = " Inside { }, a comma ends a value, so put the whole expression in quotes."
                 raise PydanticCustomError("unknown_key", "is not a known key.{hint}", {"key": key, "hint": hint})
         return given
 

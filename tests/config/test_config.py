@@ -154,3 +154,8 @@ def test_secrets_are_taken_out_of_the_record(project, url):
     for override in (f"data.source={url}", f"data.source={{path: '{url}'}}"):
         config = load(path, [override])
         assert "Zebra77" not in config.resolved() + config.overrides[0] and "d" in config.resolved().partition("://")[2]
+
+
+def test_an_expression_that_a_comma_has_cut_in_two(project):
+    config = "data: {source: d.csv, actual: y}\nmodels: [A, {name: D, value: max(1.03 * A, 0)}]"
+    assert "put the whole expression in quotes" in project.refusal(ConfigError, config, "y,A\n1,2")

@@ -8,7 +8,7 @@ import numpy as np
 from costeval.analysis.intervals import estimators
 from costeval.analysis.intervals.contrasts import EachLine
 from costeval.analysis.intervals.spread import Spread, combined
-from costeval.arrays import Array, Integers
+from costeval.arrays import Array, Hashes, Integers
 from costeval.scoring.accumulators.ratio_powers import RatioPowers
 
 
@@ -72,7 +72,7 @@ def mean_intervals(
     weight: Array,
     confidence: float,
     *,
-    clusters: Integers | None = None,
+    clusters: Integers | Hashes | None = None,
     periods: Integers | None = None,
 ) -> Intervals:
     """Return the intervals of the weighted means of `values`, which is (series, rows).
@@ -81,7 +81,7 @@ def mean_intervals(
     """
     weighted = np.atleast_2d(values) * weight
 
-    def summed_by(labels: Integers | None) -> UnitSums | None:
+    def summed_by(labels: Integers | Hashes | None) -> UnitSums | None:
         if labels is None:
             return None
         codes = np.unique(labels, return_inverse=True)[1]

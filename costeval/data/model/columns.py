@@ -5,7 +5,7 @@ a line, and perhaps a cell error.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -67,7 +67,7 @@ def absent(column: Values) -> Mask:
     return column.is_null().to_numpy(zero_copy_only=False) if column.null_count else _NO_ROW
 
 
-def any_absent(columns: Iterable[Values]) -> Any:
+def any_absent(columns: Iterable[Values]) -> Mask:
     """Return which rows have no value in one or more of the columns, or a single False if there are none."""
     found = _NO_ROW
     for column in columns:

@@ -1,7 +1,6 @@
 """Keys as numbers: a hash that is the same everywhere, and exact codes within one table."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +24,7 @@ def mix(numbers: Hashes | Integers) -> Hashes:
     return mixed
 
 
-def hashes(table: pa.Table, key: Sequence[str]) -> Any:
+def hashes(table: pa.Table, key: Sequence[str]) -> Hashes:
     """Return a hash of each row's values in the key's columns."""
     combined = _hash_labels(whole(table[key[0]]))
     for column_id in key[1:]:
