@@ -11,11 +11,10 @@ from pydantic_core import to_json
 from costeval.analysis.results import Results
 from costeval.analysis.results.pricing import ReportDistributions
 from costeval.config.load import FRAME, Config
-from costeval.data.check import lookalikes, rules
+from costeval.data import Input, lookalikes_among, rules_described
 from costeval.data.model.part import Part
 from costeval.data.model.plan import Plan
 from costeval.data.model.row_counts import RowCounts
-from costeval.data.planning.inputs import Input
 from costeval.errors import listing, printable
 from costeval.figures import count
 from costeval.scoring.accumulators.base import Sums
@@ -76,10 +75,10 @@ def notes_on(plan: Plan, sums: Sums, counts: RowCounts, inputs: list[Input]) -> 
 def _lookalike_notes(plan: Plan, losses: LossSums, counts: RowCounts) -> Iterator[str]:
     """Yield the labels that look alike, as far as they may be named. Those in the counts are keys."""
     fewest = plan.settings.privacy.fewest_rows
-    alike = lookalikes.among("", plan.model_names) | (counts.alike if fewest == 1 else set())
+    alike = lookalikes_among("", plan.model_names) | (counts.alike if fewest == 1 else set())
     for name, levels in losses.segments.items():
         labels = levels.labels.filter(losses.by_segment(name).rows >= fewest)
-        alike |= lookalikes.among(name, labels.drop_null().to_pylist())
+        alike |= lookalikes_among(name, labels.drop_null().to_pylist())
     for name, labels in sorted(alike)[:_MOST_NOTES_OF_A_KIND]:
         quoted = listing(f'"{printable(label, 60)}"' for label in labels)
         subject = f'In column "{name}", the labels' if name else "The model names"
@@ -101,7 +100,7 @@ def checks_on(plan: Plan, sample: Part | None, schema: list[str]) -> Iterator[st
         else:
             yield f"each {rows} has one partner in {partner.label}"
     if sample:
-        yield from rules.described(plan, sample)
+        yield from rules_described(plan, sample)
     yield from (f"by the schema, {rule}" for rule in schema)
     if plan.actual and data.source.totals == "refuse":
         yield "no scored row is labelled as a total and is the sum of the rows beside it"

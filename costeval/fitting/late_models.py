@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from costeval.arrays import Integers, Mask
-from costeval.data.check.predictions import tolerance_of
+from costeval.data import tolerance_of
 from costeval.data.model import columns
 from costeval.data.model.derived import FittedModel, LateModel, ValueOfFits
 from costeval.data.model.part import Part

@@ -5,21 +5,25 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from costeval.data.check.rules import overflowing, unscorable
+from costeval.data import overflowing, unscorable
 from costeval.data.model.part import Part
 from costeval.data.model.row_counts import RowCounts
 from costeval.data.model.violations import UNSCORABLE, Violation, first_of
 from costeval.scoring import ledger
+from costeval.scoring.accumulators.actual_spread import ActualSpread
 from costeval.scoring.accumulators.base import Accumulator, ScoredPart, Sums
-from costeval.scoring.accumulators.distributions import DISTRIBUTIONS
+from costeval.scoring.accumulators.calibration import CalibrationSums
+from costeval.scoring.accumulators.decisions import DecisionSums
+from costeval.scoring.accumulators.decisive_rows import DecisiveRows
+from costeval.scoring.accumulators.distributions import ChartCells
 from costeval.scoring.accumulators.dropped_levels import DroppedLevels
-from costeval.scoring.accumulators.evidence import EVIDENCE
+from costeval.scoring.accumulators.evidence import Balance, Growth, Logarithms, Ranges
 from costeval.scoring.accumulators.excerpts import AllRows, Costliest, Sample
 from costeval.scoring.accumulators.fallbacks import FallbackSums
 from costeval.scoring.accumulators.losses import LossSums
 from costeval.scoring.accumulators.moments import Moments
 from costeval.scoring.accumulators.quantiles import QuantileSums
-from costeval.scoring.accumulators.search_sample import SEARCH
+from costeval.scoring.accumulators.search_sample import SearchSample
 from costeval.scoring.accumulators.time_span import TimeSpan
 from costeval.scoring.accumulators.weights import WeightSums
 from costeval.scoring.job import Job, Layer
@@ -34,9 +38,16 @@ ACCUMULATORS: tuple[type[Accumulator], ...] = (
     Sample,
     Costliest,
     AllRows,
-    *EVIDENCE,
-    *DISTRIBUTIONS,
-    *SEARCH,
+    Ranges,
+    Growth,
+    Logarithms,
+    Balance,
+    DecisiveRows,
+    ActualSpread,
+    DecisionSums,
+    CalibrationSums,
+    ChartCells,
+    SearchSample,
 )
 
 

@@ -10,7 +10,7 @@ from costeval.analysis.lookup import entry_of
 from costeval.analysis.results import Results
 from costeval.analysis.tallied import Tallied
 from costeval.arrays import Array, Mask, mask
-from costeval.data.parse.cells import MISSING
+from costeval.data import MISSING
 from costeval.errors import listing, printable
 from costeval.expressions import calendar
 from costeval.figures import count

@@ -22,7 +22,7 @@ def _appearance(label: str) -> str:
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", plain)
 
 
-def among(name: str, labels: Iterable[str]) -> Alike:
+def lookalikes_among(name: str, labels: Iterable[str]) -> Alike:
     """Return each group of these labels that look alike, with the name of their column."""
     groups: dict[str, set[str]] = {}
     for label in labels:
@@ -49,5 +49,5 @@ def in_table(plan: Plan, table: pa.Table) -> Alike:
         if labels.type == pa.string() and (literals or bytes_of(labels).max(initial=0) >= ord("A")):
             distinct = pc.unique(pa.concat_arrays([labels[:_LOOKED_AT], pa.array(literals, pa.string())])).drop_null()
             if pc.count_distinct(pc.utf8_lower(distinct)).as_py() < len(distinct):
-                found |= among(column_id.name, distinct.to_pylist())
+                found |= lookalikes_among(column_id.name, distinct.to_pylist())
     return found

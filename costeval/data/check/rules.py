@@ -114,7 +114,7 @@ def overflowing(plan: Plan, part: Part, measure: str, losses: Array, order: tupl
     return first_broken([rule], part.table, plan.sum_by or plan.key, order)
 
 
-def described(plan: Plan, part: Part) -> list[str]:
+def rules_described(plan: Plan, part: Part) -> list[str]:
     """Return, in words, each rule that the parts were held to. Any part will do, even one with no rows."""
     with np.errstate(all="ignore"):
         rules = [*_basic(plan, part), *_of_measures(plan, part.rows(plan))]

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from costeval.arrays import Array, Integers, Mask, floats, whole
-from costeval.data.combine.buckets import Buckets, bucket_count
+from costeval.data import Buckets, bucket_count
 from costeval.data.model import columns
 from costeval.data.model.column_id import ColumnId
 from costeval.data.model.scratch import Scratch

@@ -6,11 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from costeval.arrays import Integers, Mask, whole
+from costeval.data import Formats, OrderEvidence, guess_kind, to_join_keys
 from costeval.data.model.matching import Matches
 from costeval.data.model.row_counts import Batch, RowCounts
-from costeval.data.parse.cells import Formats
-from costeval.data.parse.evidence import OrderEvidence, guess_kind
-from costeval.data.parse.labels import to_join_keys
 from costeval.runs.store.ledger_reader import Ledger
 
 _AS_WRITTEN, _AS_MATCHED = "written:", "key:"

@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 
 from costeval.arrays import Array, floats, whole
 from costeval.config.load import Config
+from costeval.data import PlanBuilder, date_name, normalised
 from costeval.data.model import columns
 from costeval.data.model.column_id import MAIN_PLACE, ColumnId, Kind
 from costeval.data.model.derived import stand_in_column
@@ -22,9 +23,6 @@ from costeval.data.model.part import SIZE, Part
 from costeval.data.model.plan import ModelColumns, SourceFacts
 from costeval.data.model.stream import Stream
 from costeval.data.model.violations import Places
-from costeval.data.planning.builder import PlanBuilder
-from costeval.data.planning.source_columns import date_name
-from costeval.data.read.header import normalised
 from costeval.errors import DataError
 from costeval.expressions.evaluation import Values
 from costeval.expressions.syntax import Node

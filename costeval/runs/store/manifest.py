@@ -18,7 +18,7 @@ from costeval.analysis.outcome import Outcome
 from costeval.analysis.results import Results
 from costeval.analysis.results.overall import Window
 from costeval.analysis.results.verdict import Doubt
-from costeval.data.planning.inputs import Input
+from costeval.data import Input
 from costeval.report.record import ConfigFile, Headline, Record, Standing
 from costeval.runs.store.run_id import RunId
 from costeval.version import __version__

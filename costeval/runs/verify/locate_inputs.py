@@ -6,10 +6,7 @@ from pathlib import Path
 
 from costeval.config.load import FRAME, Config
 from costeval.config.sources import Source
-from costeval.data.planning.inputs import Input
-from costeval.data.read import files
-from costeval.data.read.environment import VARIABLE, Environment
-from costeval.data.read.finding import find
+from costeval.data import VARIABLE, Environment, File, Input, find, is_url
 from costeval.errors import ConfigError, CostevalError, printable
 from costeval.redaction import MASK
 from costeval.runs.store.folder import Run
@@ -24,7 +21,7 @@ class Search:
     changed: list[str] = field(default_factory=list)
     unreached: list[str] = field(default_factory=list)
     """Both are in words. A query is not among them unless it may not be run, since only running it tells."""
-    present: list[tuple[files.File, Input]] = field(default_factory=list)
+    present: list[tuple[File, Input]] = field(default_factory=list)
     """The files that have the size that they had, each with its record."""
 
     def hash_files(self) -> None:
@@ -95,4 +92,4 @@ def _is_elsewhere(source: Source, home: Path) -> bool:
     """Return whether the source is a database, a URL, or a network path such as \\\\host\\share."""
     path = VARIABLE.sub(lambda found: os.environ.get(found[1], ""), source.path or "")
     whole = str(home / (source.folder or "") / path).replace("\\", "/")
-    return source.path is None or files.is_url(path) or whole.startswith("//")
+    return source.path is None or is_url(path) or whole.startswith("//")

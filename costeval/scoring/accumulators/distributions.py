@@ -5,10 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from costeval.scoring.accumulators.actual_spread import ActualSpread
 from costeval.scoring.accumulators.base import Accumulator, ScoredPart
 from costeval.scoring.accumulators.calibration import CalibrationSums
-from costeval.scoring.accumulators.decisions import DecisionSums
 from costeval.scoring.orders.cells import Cells, Limits, keys_of
 
 _LIMITS = Limits(cells=1 << 18, occupied=4096)
@@ -47,6 +45,3 @@ class ChartCells(Accumulator):
         self.predictions = [
             own.beside(more).within(_LIMITS) for own, more in zip(self.predictions, later.predictions, strict=True)
         ]
-
-
-DISTRIBUTIONS: tuple[type[Accumulator], ...] = (ActualSpread, DecisionSums, CalibrationSums, ChartCells)

@@ -11,7 +11,6 @@ import numpy as np
 from costeval.arrays import Array, Mask
 from costeval.measures.quantile_metrics import QuantileMetric
 from costeval.scoring.accumulators.base import Accumulator, ScoredPart
-from costeval.scoring.accumulators.decisive_rows import DecisiveRows
 
 LARGEST_LOGARITHM = 40
 """A column that goes beyond this, on either side of zero, is not taken to hold logarithms."""
@@ -200,6 +199,3 @@ class Balance(_Additive, Accumulator):
             np.multiply(np.subtract(part.actual, line, out=gap), part.weight, out=gap)
             gaps[index], squares[index] = gap.sum(), np.dot(gap, gap)
         return cls(weighted.sum(), np.abs(weighted).sum(), gaps, squares)
-
-
-EVIDENCE: tuple[type[Accumulator], ...] = (Ranges, Growth, Logarithms, Balance, DecisiveRows)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from costeval.arrays import Array, matrix
-from costeval.data.check.predictions import tolerance_of
+from costeval.data import tolerance_of
 from costeval.data.model import columns
 from costeval.data.model.plan import ModelColumns
 from costeval.measures.quantile_metrics import QuantileMetric

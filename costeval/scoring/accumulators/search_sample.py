@@ -18,6 +18,3 @@ class SearchSample(Accumulator):
 
     def merge(self, later: Self) -> None:
         self.sample.merge(later.sample)
-
-
-SEARCH: tuple[type[Accumulator], ...] = (SearchSample,)
