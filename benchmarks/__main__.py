@@ -2,12 +2,13 @@
 
 import argparse
 
-from benchmarks import audit, coverage, doubts, failing, features, fitting, forecasts, pricing, races, verdict
+from benchmarks import audit, coverage, doubts, engines, failing, features, fitting, forecasts, pricing, races, verdict
 
 SUITES = {
     "races": races.standard,
     "joins": races.joins,
     "features": features.table,
+    "engines": engines.table,
     "growth": features.growth,
     "backtest": forecasts.backtest,
     "quantiles": forecasts.quantiles,

@@ -33,7 +33,7 @@ class Deferred(np.lib.mixins.NDArrayOperatorsMixin):
             out = matrix(*self.shape)
             expression = Expression([self], self.shape)
             loop_around(expression.text, _fill)(expression.values, out)
-            self.array, self.leaves = out, 1
+            self.array, self.leaves, self.arguments = out, 1, ()  # which frees the arrays that it was made from
         return self.array.copy() if copy else self.array
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: object, **options: object) -> object:
