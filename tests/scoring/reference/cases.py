@@ -12,7 +12,7 @@ VALUES = {
     "where(r > 0.5, A, B)": lambda row: row["A"] if row["r"] > Fraction(1, 2) else row["B"],
 }
 CLOCKS = {
-    "number": str,
+    "number": int,
     "day": lambda step: str(date(2024, 2, 20) + timedelta(step)),
     "month": lambda step: f"{2023 + step // 12}-{step % 12 + 1:02}-01",
 }
@@ -38,11 +38,19 @@ class Case:
     layout: str = "wide"
     clock: str = "number"
     has_quantiles: bool = False
-    holds_errors: bool = False
+    holds: str = "prediction"
+    storage: str = "csv"
     first_step: int = 0
 
     def passes(self, row):
-        return "where" not in self.config["data"] or (row["keep"] > 0 and row["t"] >= self.first_step)
+        where = self.config["data"].get("where", "")
+        if "horizon" in where and row["horizon"] >= 4:
+            return False
+        return not where or (row["keep"] > 0 and row["t"] >= self.first_step)
+
+    @property
+    def is_long(self):
+        return self.layout.startswith("long")
 
     def is_fitted(self, model):
         return model["name"].startswith("Fit")
@@ -64,9 +72,9 @@ def draw(seed):
     kind = dice.one("signed", "positive", "positive", "events")
     is_backtest = kind != "events" and dice.chance(0.45)
     is_summed = kind != "events" and dice.chance(0.08 if is_backtest else 0.25)
-    case.layout, case.clock = dice.one("wide", "joined", "long"), dice.choice(list(CLOCKS))
+    case.layout, case.clock = dice.one("wide", "joined", "long", "long joined"), dice.choice(list(CLOCKS))
     case.has_quantiles = not is_summed and dice.chance(0.3)
-    case.holds_errors = not case.has_quantiles and dice.chance(0.15)
+    case.storage = dice.one("csv", "csv", "glob", "jsonl", "parquet")
     data = {"actual": "y", "key": ["id"], "weight": "w"} | dice.some(0.85, missing="drop")
     case.config = {"data": data} | dice.some(0.25, summary="total", error="predicted - actual", baseline="B")
     if dice.chance(0.5):
@@ -79,9 +87,14 @@ def draw(seed):
         case.config["time"] = "t"
     views = [{"cluster": "g"}, {"time": "t"}, {"time": "t", "cluster": "g"}, {}]
     case.config |= dice.choice(views if is_backtest else [*views, {"independent": True}, {"independent": True}])
+    if "where" in data and "time" in case.config and case.clock != "number" and dice.chance(0.5):
+        data |= {"where": "keep > 0", "window": {"from": CLOCKS[case.clock](case.first_step)}}
+    if "where" in data and "origin" in data and dice.chance(0.5):
+        data["where"] += " and horizon < 4"
     _add_measures(dice, case, kind)
     _add_segments(dice, case)
     _add_models(dice, case, kind)
+    _add_gates(dice, case)
     _add_rows(dice, case, kind)
     return case
 
@@ -159,18 +172,29 @@ def _add_models(dice, case, kind):
         second |= point
         if any(name.startswith(("pinball", "wis", "coverage")) for name in config["metrics"]):
             return
-    elif case.layout != "long" and dice.chance(0.3):
+    elif not case.is_long and dice.chance(0.3):
         second["fallback"] = "A"
     if dice.chance(0.3):
         case.models.append({"name": "V", "value": dice.choice(list(VALUES))} | dice.some(0.3, fallback="A"))
     for naive in ("last", "seasonal") if "series" in data and "time" in config and kind != "events" else ():
         if dice.chance(0.4):
             case.models.append({"name": naive, "naive": naive} | dice.some(0.3, fallback="A"))
-    if "improve" in config and "privacy" not in config and dice.chance(0.25):
+    if "improve" in config and dice.chance(0.25):
         names = [segment_name(segment) for segment in config["segments"]]
         by, other = {"by": dice.one("k", *names)}, case.models[-1]["name"]
         fit = dice.one({"adjust": other}, {"adjust": "A"} | by, {"blend": ["A", other]}, {"route": ["A", other]} | by)
         case.models.append({"name": "Fit"} | fit)
+        if dice.chance(0.3):
+            case.models.append({"name": "Fit again"} | dice.one({"value": "(Fit + B) / 2"}, {"adjust": "Fit"}))
+
+
+def _add_gates(dice, case):
+    config = case.config
+    limit = {"model": "B", "measure": dice.choice(config["metrics"]), "at_least": 0.5137, "at_most": 1.4771}
+    gates = [{"check": "score"} | limit | {"by": segment_name(own).split(" × ")} for own in config["segments"]]
+    gates += [{"check": "score"} | limit, {"check": "change", "model": "A", "at_most": "5%"}]
+    gates += [{"check": "saving", "model": "A", "at_least": "1%"}] if "baseline" in config else []
+    config["gates"] = [gate for gate in gates if dice.chance(0.3)]
 
 
 def segment_name(segment):
@@ -184,6 +208,10 @@ def _add_rows(dice, case, kind):
     # Predictions that are worked out tie in floating point as they do in fractions only if they are in eighths.
     needs_ties = {"gini", "auc", "actual_to_expected"} & set(case.config["metrics"])
     parts = 8 if needs_ties else 10
+    if dice.chance(0.15) and not case.has_quantiles:
+        case.holds = "error"
+    elif dice.chance(0.25) and kind == "positive" and not needs_ties:
+        case.holds = dice.one("log", "log1p")
     blanks = 0.05 if "missing" in data and dice.chance(0.6) else 0
 
     def number(is_actual=False):

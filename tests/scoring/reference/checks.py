@@ -42,7 +42,7 @@ def check(case, selection, outcome):
     assert results["weight"] == close(weight(rows))
     if "Fit" in results["models"]:
         rows = _with_fitted(case, rows, outcome.ledger)
-    for step in (_scores, _segments, _periods, _stand_ins, _quantiles, _calibration, _decisions, _differences):
+    for step in (_scores, _segments, _periods, _stand_ins, _quantiles, _calibration, _decisions, _differences, _gates):
         step(case, rows, results)
 
 
@@ -50,8 +50,13 @@ def _with_fitted(case, rows, ledger):
     key = "g" if "sum_by" in case.config["data"] else "id"
     scored = [entry for entry in pq.read_table(ledger).to_pylist() if not entry["excluded"]]
     column = next(name for name in scored[0] if name.partition(" ")[0] == f"data.{key}")
-    fitted = {int(entry[column]): _as_typed(entry["predicted.Fit"]) for entry in scored}
-    return [row | {"Fit": fitted[row[key]]} for row in rows]
+    names = [model["name"] for model in case.models if case.is_fitted(model)]
+    read = Fraction if {"gini", "auc"} & set(case.config["metrics"]) else _as_typed  # rounding would make ties
+    fitted = {int(entry[column]): {name: read(entry[f"predicted.{name}"]) for name in names} for entry in scored}
+    rows = [row | fitted[row[key]] for row in rows]
+    if "value" in case.models[-1]:
+        assert [row["Fit again"] for row in rows] == [close((row["Fit"] + row["B"]) / 2) for row in rows]
+    return rows
 
 
 def _as_typed(number):
@@ -166,7 +171,7 @@ def _calibration(case, rows, results):
     assert ("calibration" in results) == ("actual_to_expected" in case.config["metrics"])
     for model, bands in grouped(results.get("calibration", ()), lambda band: band["model"]).items():
         assert sum(band["weight"] for band in bands) == close(weight(rows))
-        for band in bands if model != "Fit" and case.models[0].get("point") != "cost" else ():
+        for band in bands if not model.startswith("Fit") and case.models[0].get("point") != "cost" else ():
             own = [row for row in rows if _holds(band, row[model])]
             due = [weight(own), *(mean(own, lambda row, name=name: row[name]) for name in ("y", model))]
             assert [band["weight"], band["actual"], band["predicted"]] == [*map(close, due)], band
@@ -208,3 +213,18 @@ def _differences(case, rows, results):
             variance *= 1 - Fraction(1, len(units))
         assert pair["difference"] == close(gap * scale)
         assert pair["standard_error"] == pytest.approx(math.sqrt(variance) * scale, rel=1e-6, abs=1e-7)
+
+
+def _gates(case, rows, results):
+    """Check that a gate on a score follows the values, which have been checked."""
+    gates = [gate for gate in case.config["gates"] if gate["check"] != "change"]
+    for gate, found in zip(gates, results["gates"], strict=True):
+        if gate["check"] != "score":
+            continue
+        if "by" in gate:
+            records = (own for own in results["segments"] if (own["by"], own["model"]) == (" × ".join(gate["by"]), "B"))
+            values = {own["level"]: own["values"][gate["measure"]] for own in records if own["weight"]}
+        else:
+            values = {"": metrics.value(case.config, gate["measure"], rows, "B")}
+        failed = {level for level, own in values.items() if own is None or not gate["at_least"] < own < gate["at_most"]}
+        assert (found["passed"], set(found.get("failed_levels", failed))) == (not failed, failed), found

@@ -66,7 +66,7 @@ def _point(case, model, row):
         return None
     if point == "cost":
         return quantile_at(quantiles, costs.implied_level(case.config["costs"]["c"], row))
-    if point is None and case.layout != "long":
+    if point is None and not case.is_long:
         return row[model["name"]]
     return quantiles[Fraction(point or "0.5")]
 
