@@ -1,10 +1,12 @@
 """The example projects teach what they say, and what is generated has not drifted."""
 
+import html
 import json
 import subprocess
 import sys
 from pathlib import Path
 
+import html
 import jsonschema
 import pytest
 import yaml
@@ -55,6 +57,6 @@ def test_the_schemas_are_as_generated(tmp_path):
 
 
 def test_the_example_report_shows_today_s_verdict():
-    page = (ROOT / "reports" / "example.html").read_text("utf-8")
+    page = html.unescape((ROOT / "reports" / "example.html").read_text("utf-8"))
     for sentence in costeval.evaluate(ROOT / "configs" / "demand.yaml").to_dict()["verdict"]:
         assert sentence in page, "run `make examples`"
