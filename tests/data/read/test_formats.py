@@ -138,7 +138,7 @@ def test_hidden_and_stacked_sheets(project):
 @pytest.mark.parametrize("depth", [3, 250])
 def test_a_sheet_with_two_tables(project, depth):
     rows = [["y", "A", "B"][: 2 if depth < 200 else 3], *[[1, 2]] * depth, ["y", "B", "A"], [1, 2, 3]]
-    pd.DataFrame(rows).to_excel(project.folder / "d.xlsx", index=False, header=False)
+    pd.DataFrame([dict(enumerate(row)) for row in rows]).to_excel(project.folder / "d.xlsx", index=False, header=False)
     message = project.refusal(DataError, config("d.xlsx").replace("models: A", "models: [A, B]"))
     assert f"row {depth + 2} is a second header" in message
 
