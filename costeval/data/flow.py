@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from costeval.arrays import Mask
+from costeval.arrays import Integers, Mask
 from costeval.data.check import missing, select, unique, whole_run
 from costeval.data.combine import sum_by
 from costeval.data.combine.align import Aligner
@@ -105,11 +105,13 @@ class DataFlow:
         shares = self._read / max(self._to_read, 1), self.counts.rows["read"] / max(self.estimate, 1)
         self.progress(sum(min(share, 1) for share in shares) / 2)
 
+    def _scored_rows(self, source: int) -> Iterator[Integers]:
+        return self._rows.map(partial(select.scored_rows, self.plan, source), self.workers)
+
     def _raise_violation(self) -> None:
         if not self._reading_is_checked:
             self._reading_is_checked = True
-            scored = partial(self._rows.map, partial(select.scored_rows, self.plan), self.workers)
-            whole_run.refuse_misread(self.catalog, self.counts, scored)
+            whole_run.refuse_misread(self.catalog, self.counts, self._scored_rows)
         if violation := self.counts.violation:
             raise whole_run.explained(self.catalog, violation).error(self.plan.places, self.counts.rows["read"])
         if not self.counts.rows["read"]:

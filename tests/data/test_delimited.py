@@ -208,3 +208,11 @@ def test_any_dialect_and_layout_gives_the_same_scores(
     settings = f"data: {{source: d.csv, actual: y, key: id}}\nmodels: {models}"
     expected = {"A": sum(abs(y - a) for y, a, _ in rows) / 100, "B": sum(abs(y) for y, _, _ in rows) / 100}
     assert project.values(settings, text.getvalue(), field="total", part_cells=part_cells) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("rows", "end"), [(3, ""), (20_000, "\n")])
+def test_a_late_comma_is_weighed_like_an_early_one(project, rows, end):
+    settings, text = "data: {source: d.csv, actual: y}\nmodels: A", "y,A\n" + "1,1\n" * rows
+    assert f"line {rows + 2}   1,250 could be" in project.refusal(DataError, settings, text + '"1,250",0' + end)
+    proved = project.values(settings, text + '0.5,0.5\n"1,250",0' + end)
+    assert proved == {"A": pytest.approx(1250 / (rows + 2))}

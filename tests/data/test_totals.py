@@ -75,3 +75,58 @@ def test_a_total_of_actuals_that_come_from_a_join(project):
     project.write("t.csv", "k,y\na,10\nb,20\nTotal,30\n")
     config = "data: {source: d.csv, actual: y, join: {source: t.csv, key: k}}\nmodels: A"
     assert "line 4 looks like a totals row" in project.refusal(DataError, config, "k,A\na,1\nb,2\nTotal,50\n")
+
+
+@pytest.mark.parametrize(
+    ("files", "says"),
+    [
+        ({"1": "i,y,A\na,1,2\nb,5,6\n", "2": "i,y,A\nc,7,2\n", "3": "i,y,A\nTotal,13,9\n"}, "3/d.csv: line 2"),
+        (
+            {"r=N": "i,y,A\na,1,2\nb,5,6\n", "r=S": "i,y,A\na,7,2\nb,9,6\n", "r=Total": "i,y,A\na,8,4\nb,14,9\n"},
+            "Total: 8",
+        ),
+    ],
+)
+def test_a_file_may_hold_the_totals_of_the_others(project, files, says):
+    for folder, content in files.items():
+        project.write(f"g/{folder}/d.csv", content)
+    assert says in project.refusal(DataError, "data: {source: g/*/d.csv, actual: y}\nmodels: A")
+
+
+@pytest.mark.parametrize(
+    ("data", "rows", "says"),
+    [
+        ("missing: drop", "a,1,100,9\nb,1,200,9\nc,1,50,\nTotal,1,350,9\n", "Total: 350 is the sum of 3"),
+        ("weight: w", "a,10,0.1,1\nb,30,0.3,1\nTotal,40,0.25,1\n", "Total: 40 is the sum of 2"),
+        ("where: i != 'E Total'", "a,1,1,1\nb,1,2,1\nE Total,1,3,1\nc,1,50,1\nd,1,80,1\nW Total,1,130,1\n", "W Total"),
+    ],
+)
+def test_a_total_beside_weights_and_rows_that_are_left_out(project, data, rows, says):
+    assert says in project.refusal(DataError, CONFIG % ("", data), "i,w,y,A\n" + rows)
+
+
+def test_a_subtotal_is_found_among_many_names_with_such_a_word(project):
+    names = [f"Total Care {number},{10 + number * number * 7 % 89},3\n" for number in range(60)]
+    assert project.results(CONFIG % ("", ""), "i,y,A\n" + "".join(names))["rows"]["scored"] == 60
+    rows = "".join([*names[:30], "a,1000,1\nb,2300,1\nSubtotal,3300,2\n", *names[30:]])
+    assert "line 34 looks like a totals row" in project.refusal(DataError, CONFIG % ("", ""), "i,y,A\n" + rows)
+
+
+def test_summer_is_no_sum(project):
+    assert project.results(CONFIG % ("", ""), "i,y,A\nWinter,10,1\nSpring,20,1\nSummer,30,1\n")["rows"]["scored"] == 3
+
+
+def test_subtotals_of_joined_actuals_whose_forecasts_do_not_add_up(project):
+    project.write("t.csv", "k,y\na,10\nb,20\nE Total,30\nc,5\nd,8\nW Total,13\n")
+    config = "data: {source: d.csv, actual: y, join: {source: t.csv, key: k}}\nmodels: A"
+    message = project.refusal(DataError, config, "k,A\na,1\nb,2\nE Total,50\nc,1\nd,1\nW Total,9\n")
+    assert "t.csv: line 4 looks like a totals row" in message
+
+
+def test_a_column_of_totals_under_unpivot(project):
+    source, data = (
+        "unpivot: {columns: Jan..Total, heading: m, value: y}",
+        "s,A,Jan,Feb,Total\na,1,10,20,30\nb,2,5,6,11\n",
+    )
+    assert 'column "Total" totals others' in project.refusal(DataError, CONFIG % (source, ""), data)
+    assert project.results(CONFIG % (source, "where: m != 'Total'"))["rows"]["scored"] == 4

@@ -269,3 +269,19 @@ def test_once_failed_the_same_figure_never_passes_until_a_run_is_approved(steps)
             elif limit != "10%" or gate(runs[-1])["passed"]:
                 # A lower figure that is in bounds, on that day or after, is a recovery.
                 alarms = {own: since for own, since in alarms.items() if day < since or not miss < own <= 1.1 * miss}
+
+
+def test_a_new_ranking_measure_does_not_clear_an_alarm(project):
+    run(project, 100, 1)
+    assert not passes(project, 200, 2)
+    priced = CONFIG + "\ncosts: {c: {type: linear, under: 1, over: 1}}"
+    assert not passes(project, 200, 3, priced)
+    decide((held := run(project, 200, 4, priced)), "Model risk")
+    assert not gate(held)["passed"] and passes(project, 200, 5, priced)
+
+
+def test_two_projects_from_one_template_are_not_each_others_yardstick(project):
+    project.write("north/d.csv", "y,A\n0,1000\n")
+    project.write("south/d.csv", "y,A\n0,10\n")
+    assert passes(project, 1, 1, f"name: motor\n{CONFIG}", name="north/case.yaml")
+    assert not passes(project, 1, 2, f"name: motor\n{CONFIG}", name="south/case.yaml")

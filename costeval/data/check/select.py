@@ -5,13 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from costeval.arrays import Array, Mask, whole
+from costeval.arrays import Array, Integers, Mask, whole
 from costeval.data.check import lookalikes, missing, unique
 from costeval.data.check.predictions import figures
 from costeval.data.check.rules import invalid
-from costeval.data.check.totals import ScoredRows
 from costeval.data.model import columns
-from costeval.data.model.column_id import MAIN_PLACE
+from costeval.data.model.column_id import place_column
 from costeval.data.model.part import Part
 from costeval.data.model.plan import Plan
 from costeval.data.model.row_counts import Batch, RowCounts
@@ -60,12 +59,12 @@ def select(plan: Plan, in_file_order: bool, batch: Batch) -> Iterator[Part]:
     yield part
 
 
-def scored_rows(plan: Plan, batch: Batch) -> ScoredRows:
-    """Return where the batch's rows that are to be scored came from, and their actuals."""
+def scored_rows(plan: Plan, source: int, batch: Batch) -> Integers:
+    """Return where the batch's rows that are to be scored stand in one source."""
     table, passes, _ = passing(plan, batch.table)
     if plan.settings.data.missing == "drop" and (lacks := missing.lacks(plan, table, passes)):
         table = table.filter(~np.logical_or.reduce([lack.rows for lack in lacks]))
-    return ScoredRows(whole(table[MAIN_PLACE]).to_numpy(), plan.actuals(table))
+    return whole(table[place_column(source)]).drop_null().to_numpy()
 
 
 def _leave_out(plan: Plan, counts: RowCounts, reason: str, table: pa.Table, rows: Mask) -> None:

@@ -1,167 +1,163 @@
 """Finding the rows that a row labelled as a total is the sum of.
 
 They may be all the others, those just above or below it, or those anywhere that share some of its labels, such as the
-other regions in its month. Each other row is classed by which of these traits it has, and the figures are summed by
-class. Any set of traits can then be tried without reading the file again.
+other regions in its month. One pass adds up each of these sets for all the labelled rows at once.
 """
 
-from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from decimal import Decimal
+from collections.abc import Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from costeval.arrays import Array, Integers, Mask, mask
-from costeval.data.parse.total_labels import is_total
+from costeval.arrays import Array, Integers, Mask
+from costeval.data.check.labelled_rows import Chunk, LabelledRows
+from costeval.data.parse.total_labels import is_bare_total, is_total
 
-_UNLABELLED, _ABOVE, _JUST_ABOVE, _JUST_BELOW = 1, 2, 4, 8
-_FIRST_SHARED_BIT, _MOST_SHARED_COLUMNS = 4, 10
-_ROWS_AT_EACH_END, _LABELS_AT_EACH_END = 3, 20
-"""Rows of one label are alike, so its first and last few speak for the rest. So do the first and last labels."""
-
-
-class Chunk(NamedTuple):
-    """Some lines of a file."""
-
-    lines: Integers
-    scored: Mask
-    figures: Array
-    labels: dict[int, pa.Array]
-    """By the column's position."""
+_MOST_SHARED_COLUMNS, _MOST_COMBINED = 10, 3
+_FEW_LABELS = 20
+"""Among more labels than this, such as the names of products, one is bound to add up by chance."""
+_ROUNDING = 0.02
+_KEY_BASE = 1_000_003
 
 
 class Total(NamedTuple):
-    line: int
+    place: int
     sign: str
     """Its label, or what else marks it out."""
     figure: float
     rows: int
 
 
-@dataclass
-class LabelledRow:
-    """A scored row that has a word for a total in one of its columns."""
+class _Sums(NamedTuple):
+    """What one set of other rows comes to, for each labelled row. The last column of each array counts the rows."""
 
-    line: int
-    position: int
-    figure: float
-    labels: dict[int, str | None]
-    ordinal: int
-    """How many rows above it have such a word in that column."""
-    is_alone: bool = False
-    """Whether no other scored row has its label."""
-    sums: Counter[int] = field(default_factory=Counter)
-    counts: Counter[int] = field(default_factory=Counter)
-    """These two are of the other scored rows, by their traits."""
-
-    @property
-    def label(self) -> str:
-        return self.labels[self.position] or ""
+    scored: Array
+    whole: Array
+    """With the rows that are left out, since a total still counts its other rows twice when one of them is dropped."""
 
 
-def labelled_rows(chunks: Iterator[Chunk]) -> list[LabelledRow]:
-    """Return the labelled rows that are to be tried."""
-    first: dict[tuple[int, str], list[LabelledRow]] = {}
-    last: dict[tuple[int, str], deque[LabelledRow]] = {}
-    seen: Counter[int] = Counter()
-    for chunk in chunks:
-        for position, labels in chunk.labels.items():
-            labelled = np.flatnonzero(is_total(labels))
-            ordinals = np.flatnonzero(chunk.scored[labelled])
-            for ordinal in ordinals[_at_the_ends(labels.take(labelled[ordinals]))].tolist():
-                row = int(labelled[ordinal])
-                own = {at: column[row].as_py() for at, column in chunk.labels.items()}
-                found = LabelledRow(int(chunk.lines[row]), position, chunk.figures[row], own, seen[position] + ordinal)
-                key = position, found.label
-                if len(first.setdefault(key, [])) < _ROWS_AT_EACH_END:
-                    first[key].append(found)
-                else:
-                    last.setdefault(key, deque(maxlen=_ROWS_AT_EACH_END)).append(found)
-            seen[position] += len(labelled)
-        for key in list(first)[_LABELS_AT_EACH_END:-_LABELS_AT_EACH_END]:
-            del first[key]
-            last.pop(key, None)
-    for rows in first.values():
-        rows[0].is_alone = len(rows) == 1
-    return sorted((row for key in first for row in (*first[key], *last.get(key, ()))), key=lambda row: row.line)
+class _Buckets:
+    """Sums of rows by a number that they are given."""
+
+    def __init__(self, count: int, figures: int) -> None:
+        self.sums = np.zeros((2, count, figures + 1))
+
+    def add(self, chunk: Chunk, rows: Integers, buckets: Integers) -> None:
+        for column, values in enumerate((*chunk.figures[rows].T, np.ones(len(rows)))):
+            for sums, weights in zip(self.sums, (values * chunk.scored[rows], values), strict=True):
+                sums[:, column] += np.bincount(buckets, weights, len(sums))
 
 
-def _at_the_ends(labels: pa.Array) -> Integers:
-    """Return the indexes of the first and last rows of the first and last labels, in order."""
-    codes = labels.dictionary_encode().indices.to_numpy()
-    distinct = np.unique(codes)
-    chosen = [np.empty(0, np.int64)]
-    for code in {*distinct[:_LABELS_AT_EACH_END], *distinct[-_LABELS_AT_EACH_END:]}:
-        rows = np.flatnonzero(codes == code)
-        chosen += [rows[:_ROWS_AT_EACH_END], rows[-_ROWS_AT_EACH_END:]]
-    return np.unique(np.concatenate(chosen))
+class _SharedLabels:
+    """The sums of the unlabelled rows that agree with each labelled row in some columns."""
+
+    def __init__(self, names: tuple[str, ...], codes: dict[str, Integers], figures: int) -> None:
+        self.names = names
+        self.keys, self.key_of_row = np.unique(_keys([codes[name] for name in names]), return_inverse=True)
+        self.buckets = _Buckets(len(self.keys), figures)
+
+    def add(self, chunk: Chunk, codes: dict[str, Integers], may_match: dict[str, Mask]) -> None:
+        if len(rows := np.flatnonzero(np.logical_and.reduce([may_match[name] for name in self.names]))):
+            keys = _keys([codes[name][rows] for name in self.names])
+            buckets = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+            matches = self.keys[buckets] == keys
+            self.buckets.add(chunk, rows[matches], buckets[matches])
 
 
-def find_total(rows: Sequence[LabelledRow], read: Callable[[list[int]], Iterator[Chunk]]) -> Total | None:
-    """Return the first of these rows that is a total. `read` goes through the file for the columns that it is given.
-
-    A product that is only called Total will add up by chance now and then, so half of a label's rows must add up.
-    A row that merely equals one other is believed only if there are several labelled rows, and all of them add up.
-    """
-    shared = list(rows[0].labels)[:_MOST_SHARED_COLUMNS]
-    _class_the_others(rows, shared, read(sorted({*shared, *(row.position for row in rows)})))
-    found = [_as_a_total(row) for row in rows]
-    if len({row.line for row in rows}) > 1 and all(found):
-        return found[0]
-    for row, total in zip(rows, found, strict=True):
-        if total:
-            alike = [its for other, its in zip(rows, found, strict=True) if other.label == row.label and other.figure]
-            is_whole_file = total.rows == row.counts.total()
-            if is_whole_file or (
-                2 * sum(map(bool, alike)) >= len(alike) and any(its and its.rows > 1 for its in alike)
-            ):
-                return total
-    return None
+def _keys(codes: list[Integers]) -> Integers:
+    keys = np.zeros(len(codes[0]), np.int64)
+    for column in codes:
+        keys = keys * _KEY_BASE + column
+    return keys
 
 
-def _class_the_others(rows: Sequence[LabelledRow], shared: list[int], chunks: Iterator[Chunk]) -> None:
-    seen: Counter[int] = Counter()
-    for chunk in chunks:
-        labelled = {position: is_total(chunk.labels[position]) for position in {row.position for row in rows}}
-        runs = {position: seen[position] + np.cumsum(marks) - marks for position, marks in labelled.items()}
-        for row in rows:
-            run = runs[row.position]
-            traits = _UNLABELLED * ~labelled[row.position] + _ABOVE * (chunk.lines < row.line)
-            traits += _JUST_ABOVE * (run == row.ordinal) + _JUST_BELOW * (run == row.ordinal + 1)
-            for bit, position in enumerate(shared, _FIRST_SHARED_BIT):
-                if row.labels[position] is not None:
-                    traits += mask(pc.equal(chunk.labels[position], row.labels[position])).astype(np.int64) << bit
-            others = chunk.scored & ~mask(pc.equal(chunk.labels[row.position], row.label))
-            counts, sums = np.bincount(traits[others]), np.bincount(traits[others], chunk.figures[others])
-            for each in np.flatnonzero(counts).tolist():
-                row.counts[each] += int(counts[each])
-                row.sums[each] += sums[each]
-        seen.update({position: int(marks.sum()) for position, marks in labelled.items()})
-
-
-def _as_a_total(row: LabelledRow) -> Total | None:
-    """Return the row as the total of the largest set of other rows that adds up to it, if there is one."""
-    shared = {traits >> _FIRST_SHARED_BIT << _FIRST_SHARED_BIT for traits in row.counts}
-    single = {traits & (1 << bit) for traits in shared for bit in range(traits.bit_length())}
-    tried = {_UNLABELLED | traits for traits in (0, _ABOVE, _JUST_ABOVE, _JUST_BELOW, *shared, *single)}
+def find_total(rows: LabelledRows, chunks: Iterator[Chunk]) -> Total | None:
+    """Return the first of these rows that is scored, and is a total."""
+    sets = list(_sets_of_others(rows, chunks))
+    all_others = sets[0].scored[:, -1]
+    coded = rows.own_labels.dictionary_encode()
+    label_of = coded.indices.to_numpy()
+    stands_alone = is_bare_total(coded.dictionary) | (len(coded.dictionary) <= _FEW_LABELS)
+    is_only_one = np.bincount(label_of, rows.scored)[label_of] == 1
     totals = []
-    for wanted in sorted(tried | {0, _ABOVE} | shared):
-        classes = [traits for traits in row.counts if traits & wanted == wanted]
-        count = sum(row.counts[traits] for traits in classes)
-        if adds_up(row.figure, sum(row.sums[traits] for traits in classes), count, count == row.counts.total()):
-            totals.append(Total(row.line, row.label, float(row.figure), count))
-    return max(totals, key=lambda total: total.rows, default=None)
+    for sums in sets:
+        counts = sums.scored[:, -1]
+        is_whole_file = (counts == all_others) & (counts > 1)
+        for column, figures in enumerate(rows.figures.T):
+            fits = adds_up(figures, sums.scored[:, column], counts, is_whole_file & (column == 0))
+            fits |= (counts > 1) & adds_up(figures, sums.whole[:, column], sums.whole[:, -1], False)
+            if column:  # weights are often all alike, so one that equals another shows nothing
+                fits &= counts > 1
+            fits &= rows.scored
+            believed = _is_no_chance(fits, rows.scored & (figures != 0), counts, label_of, stands_alone)
+            believed |= (counts == all_others) & is_only_one
+            for row in np.flatnonzero(fits & believed)[:1].tolist():
+                label = rows.own_labels[row].as_py()
+                totals.append(Total(int(rows.places[row]), label, float(figures[row]), int(sums.whole[row, -1])))
+    return min(totals, key=lambda total: total.place, default=None)
 
 
-def adds_up(figure: float, total: float, rows: int, is_whole_file: bool) -> bool:
-    """Return whether a figure is this total of some rows, which may have been rounded after it was taken."""
-    if not rows or not figure:
-        return False
-    most = 0.02 * abs(figure)
-    last_digit = 10.0 ** min(int(Decimal(f"{figure:.12g}").normalize().as_tuple().exponent), 0)
-    rounding = max(1e-3 * abs(figure), last_digit * (rows + 1) / 2)
-    return abs(total - figure) <= (most if is_whole_file else min(most, rounding))
+def _is_no_chance(fits: Mask, has_figure: Mask, counts: Array, label_of: Integers, stands_alone: Mask) -> Mask:
+    """Return the rows that are believed, since a product that is only called Total will add up now and then.
+
+    Half of a label's rows, or of the column's, must add up in the same way. A row that merely equals one other is
+    believed only if there are several labelled rows, and all of them add up.
+    """
+    if fits.sum() == has_figure.sum() > 1:
+        return fits
+    of_several = fits & (counts > 1)
+    if of_several.sum() > 1 and 2 * fits.sum() > has_figure.sum():
+        return fits
+    fitting, tried, several = (np.bincount(label_of, each) for each in (fits, has_figure, of_several))
+    return np.asarray((stands_alone & (2 * fitting >= tried) & (several > 0))[label_of])
+
+
+def _sets_of_others(rows: LabelledRows, chunks: Iterator[Chunk]) -> Iterator[_Sums]:
+    """Yield the sums of each set of rows that the labelled ones may be totals of. The first is all the others."""
+    count, figures = rows.figures.shape
+    shared = [name for name, cells in rows.labels.items() if name != rows.column and cells.null_count < count]
+    levels = {name: pc.unique(rows.labels[name].drop_null()) for name in shared[:_MOST_SHARED_COLUMNS]}
+
+    def codes_in(holder: Chunk | LabelledRows) -> dict[str, Integers]:
+        return {name: pc.index_in(holder.labels[name], own).fill_null(-1).to_numpy() for name, own in levels.items()}
+
+    groups = list(_groupings(rows, codes_in(rows)))
+    plain, every = _Buckets(count + 1, figures), _Buckets(count + 1, figures)  # by how many labelled rows are above
+    for chunk in chunks:
+        runs, is_plain = np.searchsorted(rows.places, chunk.places, "right"), ~is_total(chunk.labels[rows.column])
+        plain.add(chunk, np.flatnonzero(is_plain), runs[is_plain])
+        every.add(chunk, np.arange(len(runs)), runs)
+        codes = codes_in(chunk) if groups else {}
+        may_match = {name: is_plain & (own >= 0) for name, own in codes.items()}
+        for group in groups:
+            group.add(chunk, codes, may_match)
+    yield _Sums(*(every.sums.sum(axis=1, keepdims=True) - np.column_stack([rows.figures, np.ones(count)])))
+    yield _Sums(*plain.sums.sum(axis=1, keepdims=True).repeat(count, axis=1))
+    for sums in (plain.sums, plain.sums.cumsum(axis=1), every.sums.cumsum(axis=1)):
+        yield _Sums(*sums[:, :-1])
+    yield _Sums(*plain.sums[:, 1:])
+    for group in groups:
+        yield _Sums(*group.buckets.sums[:, group.key_of_row])
+
+
+def _groupings(rows: LabelledRows, codes: dict[str, Integers]) -> Iterator[_SharedLabels]:
+    """Yield the choices of columns that could mark out the totals' groups. A group has one total, or few."""
+    sizes = {*range(1, _MOST_COMBINED + 1), len(codes) - 1, len(codes)}
+    label_of = rows.own_labels.dictionary_encode().indices.to_numpy()
+    for names in (names for size in sorted(sizes) if size > 0 for names in combinations(codes, size)):
+        if 2 * len(np.unique(_keys([label_of, *(codes[name] for name in names)]))) >= len(label_of):
+            yield _SharedLabels(names, codes, rows.figures.shape[1])
+
+
+def adds_up(figures: Array, totals: Array, rows: Array | int, is_whole_file: Mask | bool) -> Mask:
+    """Return which figures are these totals of some rows, which may have been rounded after they were added up."""
+    size, gap = np.abs(figures), np.abs(totals - figures)
+    fits = (rows > 0) & (size > 0) & (gap <= _ROUNDING * size)
+    if not fits.any():
+        return np.asarray(fits)
+    last_digit = np.zeros(len(figures))
+    for decimals in reversed(range(9)):
+        last_digit[np.abs(figures.round(decimals) - figures) <= 1e-12 * size] = 10.0**-decimals
+    return np.asarray(fits & (is_whole_file | (gap <= np.maximum(1e-3 * size, last_digit * (rows + 1) / 2))))

@@ -2,19 +2,27 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
+from costeval.arrays import Integers
 from costeval.data.check.joined_times import refuse_unlike_times
-from costeval.data.check.totals import ScoredRows, refuse_totals_rows
-from costeval.data.model.row_counts import RowCounts
+from costeval.data.check.totals import refuse_totals_rows
+from costeval.data.model.row_counts import FileCount, RowCounts
 from costeval.data.model.violations import Example, UnmatchedKeys, Violation
+from costeval.data.parse.formats import confirm_decimal_mark
 from costeval.data.planning import failed_join
 from costeval.data.planning.catalog import Catalog
 
 
-def refuse_misread(catalog: Catalog, counts: RowCounts, scored: Callable[[], Iterator[ScoredRows]]) -> None:
+def refuse_misread(catalog: Catalog, counts: RowCounts, scored: Callable[[int], Iterator[Integers]]) -> None:
     """Raise if the sources do not mean what they were taken for. Call it first: such rows often break other rules."""
     refuse_unlike_times(counts.key_times, catalog.places)
-    refuse_totals_rows(catalog.main, counts, scored)
+    for source in catalog.sources:
+        for number, (file, formats) in enumerate(zip(source.files, source.formats, strict=True), source.first_file):
+            if counts.files.get(number, FileCount()).has_commas:
+                confirm_decimal_mark(source.definitions, *file, formats)
+        if source.definitions.summed:
+            refuse_totals_rows(source, counts, partial(scored, source.index))
 
 
 def explained(catalog: Catalog, violation: Violation) -> Violation:

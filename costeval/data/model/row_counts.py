@@ -46,6 +46,8 @@ class FileCount(NamedTuple):
     filtered: int = 0
     """The rows that a joined source's own `where` left out."""
     totals: TotalsSigns = TotalsSigns()
+    has_commas: bool = False
+    """Whether a figure has a comma in it, in a file whose decimal mark was only presumed."""
 
     def followed_by(self, later: "FileCount") -> "FileCount":
         return FileCount(
@@ -54,6 +56,7 @@ class FileCount(NamedTuple):
             self.lines + later.lines,
             self.filtered + later.filtered,
             self.totals.followed_by(later.totals),
+            self.has_commas or later.has_commas,
         )
 
 

@@ -29,6 +29,8 @@ class Formats:
     """The key columns that hold dates."""
     ranged_keys: frozenset[str] = frozenset()
     """The dated keys in which 00:00-01:00 is an interval, and not a time with its offset from UTC."""
+    decimal_is_presumed: bool = False
+    """Whether no cell has yet proved the mark, so that a figure with a comma in it calls for another look."""
 
 
 class Converted(NamedTuple):

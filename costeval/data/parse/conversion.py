@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from costeval.arrays import Integers, Mask
 from costeval.data.model import columns
@@ -13,7 +14,7 @@ from costeval.data.model.column_id import place_column
 from costeval.data.model.key_times import KeyTimes
 from costeval.data.model.row_counts import Batch, FileCount, RowCounts, SourceColumn, TotalsSigns
 from costeval.data.parse import clocks, total_labels
-from costeval.data.parse.cells import Formats
+from costeval.data.parse.cells import Formats, text_in
 from costeval.data.parse.converter import CellConverter
 from costeval.data.parse.definitions import CellsAs, ColumnDefinitions
 from costeval.data.parse.layout import Layout
@@ -49,7 +50,8 @@ class Conversion:
             converter.errors += definitions.checks.cell_errors(table)
         table = with_errors(table.select([*definitions.outputs, place_column(source)]), source, converter.errors)
         filtered = 0 if kept is None else int((~kept).sum())
-        count = FileCount(len(cells.lines), cells.ignored, cells.line_count, filtered, self._totals(cells, converter))
+        totals, has_commas = self._totals(cells, converter), self._has_commas(cells)
+        count = FileCount(len(cells.lines), cells.ignored, cells.line_count, filtered, totals, has_commas)
         counts = RowCounts(files={self.file: count}, key_times=self._key_times(converter, places, kept))
         return Batch(table.filter(kept) if filtered else table, counts)
 
@@ -64,6 +66,15 @@ class Conversion:
             undecided = undecided & ~np.logical_and.reduce(is_sound, initial=True).astype(bool)
         converter.note(CellError.UNDECIDED, "", undecided, pa.nulls(len(passes), pa.string()))
         return (passes == 1) | undecided
+
+    def _has_commas(self, cells: Cells) -> bool:
+        if not self.formats.decimal_is_presumed:
+            return False
+        figures = {
+            at for name, kind in self.definitions.cells() if kind == "number" for at in self.layout.feeding(name)
+        }
+        texts = (text_in(cells.columns[at]) for at in figures)
+        return any(pc.any(pc.match_substring(text, ",")).as_py() for text in texts if text is not None)
 
     def _totals(self, cells: Cells, converter: CellConverter) -> TotalsSigns:
         if not self.definitions.summed or not len(cells.lines):

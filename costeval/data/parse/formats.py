@@ -15,6 +15,7 @@ from costeval.errors import DataError, printable
 from costeval.expressions.syntax import Node
 
 _SCANNED_ROWS = 1 << 13
+_WHICH_MARK = "a decimal or a whole number", 'Say which: `decimal: "."` or `decimal: ","`'
 
 
 @dataclass
@@ -36,12 +37,24 @@ def decide_formats(
         replace(
             given,
             decimal=_decimal_mark(file, given),
+            decimal_is_presumed=not file.marks.settled and file.reader.points_are_decimal,
             orders=_date_orders(file, skipped=labels - read_as_dates),
             dated_keys=given.dated_keys - labels,
             ranged_keys=frozenset(name for name, evidence in file.ranges.items() if evidence.has_ranges),
         )
         for file in found
     ]
+
+
+def confirm_decimal_mark(definitions: ColumnDefinitions, reader: Reader, layout: Layout, formats: Formats) -> None:
+    """Raise if a file whose mark was presumed to be a point leaves that open, now that all its figures are weighed."""
+    names, marks = [name for name, kind in definitions.cells() if kind == "number"], MarkEvidence()
+    for chunk in reader.scan(layout.wanted(names), _SCANNED_ROWS):
+        marks.weigh(*layout.shape(chunk, names), formats)
+        if marks.settled:
+            return
+    if marks.has_ambiguous_commas and _mark_of_other_columns(reader, formats) != formats.decimal:
+        raise _ambiguous(reader, marks, *_WHICH_MARK)
 
 
 def _can_stay_text(name: str, found: Sequence[_FileEvidence]) -> bool:
@@ -65,7 +78,7 @@ def _decimal_mark(file: _FileEvidence, given: Formats) -> str:
         return "."
     if mark := _mark_of_other_columns(reader, given):
         return mark
-    raise _ambiguous(reader, marks, "a decimal or a whole number", 'Say which: `decimal: "."` or `decimal: ","`')
+    raise _ambiguous(reader, marks, *_WHICH_MARK)
 
 
 def _date_orders(file: _FileEvidence, skipped: Collection[str]) -> dict[str, str]:
@@ -110,7 +123,7 @@ def _gather(
     orders, ranges = {name: OrderEvidence() for name in dated}, {name: RangeEvidence() for name in keys}
 
     def marks_are_open() -> bool:
-        # Between commas, a decimal comma needs quotes and is rare: one that first appears later is refused there.
+        # Between commas, a decimal comma needs quotes and is rare: one that appears later is weighed after the pass.
         is_presumed = marks.seen and reader.points_are_decimal and not marks.has_ambiguous_commas
         return bool(figures) and not marks.settled and not is_presumed
 

@@ -19,7 +19,10 @@ _WITHIN_WORDS = (
 """These count inside a longer word too, as in Subtotal and Zwischensumme."""
 _WHOLE_WORDS = ("sum", "somme", "suma", "soma", "overall", "ensemble", "all", "razem", "celkem", "i alt", "toplam")
 _SIGMA = "Σ"
-_TOTAL = rf"{_SIGMA}|(?i:{'|'.join(_WITHIN_WORDS)}|(?:^|[^a-z])(?:{'|'.join(_WHOLE_WORDS)})(?:$|[^a-z]))"
+_WITHIN = "|".join(_WITHIN_WORDS).replace("summe", "summe(?:$|[^r])")  # Summer is a season
+_ANY_WORD = "|".join((*_WITHIN_WORDS, *_WHOLE_WORDS))
+_TOTAL = rf"{_SIGMA}|(?i:{_WITHIN}|(?:^|[^a-z])(?:{'|'.join(_WHOLE_WORDS)})(?:$|[^a-z]))"
+_BARE_TOTAL = rf"(?i)^\PL?(?:sub|grand|zwischen|gesamt)?[- ]?(?:{_ANY_WORD})s?\PL{{0,2}}$"
 _SPELLINGS = [
     sorted(set(word), key=lambda letter: (letter not in "amb", letter))
     for word in (*_WITHIN_WORDS, *_WHOLE_WORDS, _SIGMA)
@@ -31,6 +34,11 @@ def is_total(labels: pa.Array) -> Mask:
     """Return which labels hold a word for a total or a subtotal."""
     coded = labels.fill_null("").dictionary_encode()
     return mask(pc.match_substring_regex(coded.dictionary, _TOTAL))[coded.indices.to_numpy()]
+
+
+def is_bare_total(labels: pa.Array) -> Mask:
+    """Return which labels are such a word and no more, as Subtotal and Grand total are, and Total Care is not."""
+    return mask(pc.match_substring_regex(labels, _BARE_TOTAL))
 
 
 def _has_the_letters(text: bytes | bytearray) -> bool:

@@ -54,8 +54,10 @@ def decide_how_to_read(
     choose_typed_floats(settings, sources, [column_id.name for column_id in (actual, *predictions) if column_id])
     for source in sources:
         source.decide_formats(dated_keys)
-    if sources[0].settings.totals != "keep":
-        sources[0].definitions.summed = _summed(sources[0].definitions, [actual, *predictions])
+    with_actuals = [source for source in sources if source is sources[0] or (actual and actual.source == source.index)]
+    if all(source.settings.totals != "keep" for source in with_actuals):
+        for source in with_actuals:
+            source.definitions.summed = _summed(source.definitions, [actual, *predictions])
 
 
 def _summed(definitions: ColumnDefinitions, preferred: Sequence[ColumnId | None]) -> str | None:

@@ -5,6 +5,7 @@ from pathlib import Path, PureWindowsPath
 
 from costeval.config.load import Config
 from costeval.runs.store.folder import Run
+from costeval.runs.store.manifest import Manifest, label_of
 from costeval.runs.store.project import Project
 
 
@@ -24,10 +25,12 @@ def refuse_stranger(project: Project, config: Config) -> None:
         )
 
 
-def config_change(project: Project, config: Config) -> str | None:
+def config_change(project: Project, config: Config, manifest: Manifest) -> str | None:
     """Return a sentence saying that the project's last run came from another config file, if it did."""
     last = next(project.runs(by_writing=True), None)
-    if last is None or _is_same_file(last, config) or _has_left(last, config) or _is_in_a_copy(last, config):
+    if last is None or _is_same_file(last, config) or _has_left(last, config):
+        return None
+    if _is_in_a_copy(last, config, manifest):
         return None
     was, now = _file_name(last) or "a dict in Python", config.path.name if config.path else "a dict in Python"
     if was == now and config.path:
@@ -52,13 +55,26 @@ def _has_left(run: Run, config: Config) -> bool:
     return has_same_name and not any(map(os.path.exists, config_paths(run)))
 
 
-def _is_in_a_copy(run: Run, config: Config) -> bool:
-    """Return whether the file is the run's own, name and content, in a second checkout."""
+def _is_in_a_copy(run: Run, config: Config, manifest: Manifest) -> bool:
+    """Return whether the file is the run's own, name and content, in a second checkout.
+
+    Outside git, only the inputs tell a copy from another project that was made from the same template.
+    """
     if config.path is None or config.path.name != _file_name(run):
         return False
     checkout = _checkout_of(Path(os.path.realpath(config.path)))
     is_neighbour = checkout and any(path.exists() and _checkout_of(path) == checkout for path in config_paths(run))
+    if not checkout and not _reads_the_same(run.manifest, manifest):
+        return False
     return config.files[0][1] == run.manifest["config_files"][0]["sha256"] and not is_neighbour
+
+
+def _reads_the_same(before: Manifest, now: Manifest) -> bool:
+    """Return whether two runs read the same content, or else name only inputs outside the config's folder."""
+    if [entry["sha256"] for entry in before["inputs"]] == [entry["sha256"] for entry in now["inputs"]]:
+        return True
+    labels = [label_of(entry) for entry in now["inputs"]]
+    return all(label.startswith("../") or "://" in label or os.path.isabs(label) for label in labels)  # noqa: PTH117
 
 
 def _checkout_of(path: Path) -> Path | None:

@@ -71,7 +71,7 @@ def _publish(outcome: Outcome, project: Project) -> Published:
 def _look_back(outcome: Outcome, project: Project, manifest: Manifest, resolved: str) -> None:
     """Fill in the parts of the manifest that depend on earlier runs."""
     settings, results = outcome.config.settings, outcome.results
-    manifest["config_change"] = ownership.config_change(project, outcome.config)
+    manifest["config_change"] = ownership.config_change(project, outcome.config, manifest)
     manifest["gates"] = in_config_order(settings, results, check_changes(project, manifest, settings, results))
     try:
         manifest["previous"] = since_previous(project, manifest, resolved, results)

@@ -52,7 +52,7 @@ def check_changes(project: Project, manifest: Manifest, settings: Settings, resu
             continue
         yardstick, open_alarm = _replay(rule, number, earlier, now)
         if yardstick is None:
-            open_alarm = open_alarm or _alarm_on_a_lost_figure(earlier, results)
+            open_alarm = open_alarm or _alarm_on_a_lost_figure(earlier, results, rule, rules)
         outcomes.append(rule.outcome(own, yardstick, held or open_alarm))
     return outcomes
 
@@ -184,9 +184,17 @@ def _unapproved_config_change(history: list[_PastRun]) -> str | None:
     return None
 
 
-def _alarm_on_a_lost_figure(earlier: list[_PastRun], results: Results) -> str | None:
-    """Return a sentence if the last `change` gates left an alarm on for a model or measure that has been renamed."""
+def _alarm_on_a_lost_figure(
+    earlier: list[_PastRun], results: Results, rule: ChangeRule, rules: list[ChangeRule]
+) -> str | None:
+    """Return a sentence if the last `change` gates left an alarm on for a model or measure that has been renamed.
+
+    A gate that names no measure also loses its figure when another measure comes to rank.
+    """
     figures = {(score["model"], score["measure"]) for score in results["scores"]}
+    if rule.gate.measure is None:
+        watched = {(other.gate.model, other.measure) for other in rules}
+        figures = {figure for figure in figures if figure in watched or figure[0] != rule.gate.model}
     for past in earlier:
         if past.is_approved:
             break
@@ -195,7 +203,7 @@ def _alarm_on_a_lost_figure(earlier: list[_PastRun], results: Results) -> str | 
                 if not gate["passed"] and "measure" in gate and (gate["model"], gate["measure"]) not in figures:
                     return (
                         f"The run as of {past.id.as_of} failed a `change` gate on {gate['model']}'s "
-                        f"{gate['measure']}, which this run does not have."
+                        f"{gate['measure']}, which this run no longer checks."
                     )
             break
     return None
