@@ -76,3 +76,12 @@ def has_free_side(settings: Settings, results: Results) -> bool:
         return False
     ranking = ranking_of(results)
     return not any(score["under"] for score in ranking) or not any(score["over"] for score in ranking)
+
+
+def split_best(results: Results) -> tuple[list[str], list[str]]:
+    """Return the confidence set's models behind the leaders: those ahead of all that it rules out, and the rest."""
+    best, ranking = results["comparison"]["best"] or [], ranking_of(results)
+    first_out = min((score["rank"] or 0 for score in ranking if score["model"] not in best), default=len(ranking))
+    ranks = {score["model"]: score["rank"] or 0 for score in ranking if score["model"] in best and score["rank"] != 1}
+    close = [model for model, rank in ranks.items() if rank <= first_out]
+    return close, [model for model in ranks if model not in close]

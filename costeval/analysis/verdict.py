@@ -6,7 +6,16 @@ from costeval.analysis.doubts.find import add_doubts
 from costeval.analysis.doubts.signs import are_counts
 from costeval.analysis.improvements.verdict import improvement_sentences
 from costeval.analysis.intervals.comparison import advantage
-from costeval.analysis.lookup import digits_of, has_free_side, info_of, is_ill_posed, leaders_of, ranking_of, rate_ratio
+from costeval.analysis.lookup import (
+    digits_of,
+    has_free_side,
+    info_of,
+    is_ill_posed,
+    leaders_of,
+    ranking_of,
+    rate_ratio,
+    split_best,
+)
 from costeval.analysis.quantiles import quantile_sentences
 from costeval.analysis.results import Results
 from costeval.analysis.results.overall import Score
@@ -127,18 +136,25 @@ def certainty(results: Results) -> str:
     low = advantage(comparison, leaders[0], rival["model"])[1]
     stands_apart, name, models = low is not None and low > 0, rival["model"], len(results["models"])
     leader = leaders[0] if len(leaders) == 1 else "the leaders"
-    if close := [model for model in comparison["best"] if model not in leaders]:
-        words = f"{listing(close, _NAMED)} may be as good as {leader}"
+    if kept := [model for model in comparison["best"] if model not in leaders]:
+        close, erratic = split_best(results)
+        sentences = []
         if name in close and stands_apart:
-            return (
-                f"{words} all the same: that interval is for one pair, and among {models} models chance alone can "
-                f"open a gap of that size.{_erratic(results)}"
+            sentences.append(
+                f"{listing(close, _NAMED)} may be as good as {leader} all the same: that interval is for one pair, "
+                f"and among {models} models chance alone can open a gap of that size."
             )
-        each = "the two" if len(close) == len(leaders) == 1 else f"{'it' if len(close) == 1 else 'them'} from {leader}"
-        words += f": the data cannot separate {each}."
-        if name not in close and not stands_apart:
-            words += f" Although that interval takes in zero, {name} is clearly worse than another model."
-        return words + _erratic(results)
+        elif close:
+            them = "it" if len(close) == 1 else "them"
+            each = "the two" if len(close) == len(leaders) == 1 else f"{them} from {leader}"
+            sentences.append(f"{listing(close, _NAMED)} may be as good as {leader}: the data cannot separate {each}.")
+        if name not in kept and not stands_apart:
+            sentences.append(f"Although that interval takes in zero, {name} is clearly worse than another model.")
+        if erratic:
+            sentences.append(_why_not_ruled_out(results, erratic, leader))
+        if name in erratic and stands_apart:
+            sentences.append(f"That interval is for one pair, and does not allow for there being {models} models.")
+        return " ".join(sentences)
     if any(doubt["kind"] == "few_rows" for doubt in results.get("doubts", [])):
         return "With those few rows counted in, every other model is clearly worse."
     words = f"At {_confidence(results)} confidence, the data rule out every other model"
@@ -147,17 +163,16 @@ def certainty(results: Results) -> str:
     return f"{words}."
 
 
-def _erratic(results: Results) -> str:
-    """Return a sentence on why the confidence set holds models that rank below one that it rules out, if it does."""
-    best, ranking = results["comparison"]["best"] or [], ranking_of(results)
-    first_out = next((place for place, score in enumerate(ranking) if score["model"] not in best), len(ranking))
-    erratic = [score["model"] for score in ranking[first_out:] if score["model"] in best]
-    if not erratic:
-        return ""
-    ranks, its = ("ranks", "its") if len(erratic) == 1 else ("rank", "their")
+def _why_not_ruled_out(results: Results, erratic: list[str], leader: str) -> str:
+    """Return why the confidence set holds these models, although it rules out one that did better."""
+    comparison = results["comparison"]
+    out = next(score["model"] for score in ranking_of(results) if score["model"] not in (comparison["best"] or []))
+    across = {"time": "over time", "cluster": "between clusters", "independent": "between rows"}
+    varies = across.get(comparison["method"], "over time and between clusters")
+    they, their = ("It is", "its") if len(erratic) == 1 else ("They are", "their")
     return (
-        f" {listing(erratic, _NAMED)} {ranks} below {ranking[first_out]['model']}, which is ruled out, but "
-        f"{its} results vary too much for the same conclusion."
+        f"{listing(erratic, _NAMED)} did worse than {out}, which is ruled out. {they} not ruled out only because "
+        f"{their} gap to {leader} varies so much {varies}."
     )
 
 

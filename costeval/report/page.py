@@ -2,7 +2,7 @@
 
 import html
 
-from costeval.analysis.lookup import basis_of, findings_of, info_of, is_ill_posed, ranking_of
+from costeval.analysis.lookup import basis_of, findings_of, info_of, is_ill_posed, ranking_of, split_best
 from costeval.analysis.outcome import Outcome
 from costeval.report.html import environment
 from costeval.report.record import Record, move_digits
@@ -60,6 +60,7 @@ def render(outcome: Outcome, record: Record | None) -> str:
         worked=rows.worked(outcome),
         info_of=info_of,
         is_ill_posed=is_ill_posed(results),
+        erratic=split_best(results)[1],
         may_show=privacy.may_show,
         row_measure=kinds.row_measure,
         prices_quantiles=kinds.prices_quantiles,

@@ -98,7 +98,7 @@ def results_with(project, best, low):
         (["A", "B", "C"], -1, "B and C may be as good as A: the data cannot separate them from A."),
         (["A", "B"], 1, "B may be as good as A all the same: that interval is for one pair, and among 3 models"),
         (["A"], -1, "every other model: although that interval takes in zero, B is clearly worse than another"),
-        (["A", "C"], -1, "separate the two. Although that interval takes in zero, B is clearly worse than another"),
+        (["A", "C"], -1, "Although that interval takes in zero, B is clearly worse than another model. C did worse"),
     ],
 )
 def test_an_interval_and_a_confidence_set_that_seem_to_disagree_are_explained(project, best, low, words):
@@ -162,8 +162,8 @@ def test_it_says_why_a_lower_ranked_model_is_not_ruled_out(project):
     rows = "y,A,B,C\n" + "100,80,78.9,100\n100,80,79.1,56\n" * 10
     verdict = project.results("data: {source: d.csv, actual: y}\nmodels: [A, B, C]\nindependent: true", rows)["verdict"]
     assert (
-        "C may be as good as A: the data cannot separate the two. "
-        "C ranks below B, which is ruled out, but its results vary too much for the same conclusion."
+        "C did worse than B, which is ruled out. "
+        "It is not ruled out only because its gap to A varies so much between rows."
     ) in verdict
 
 
