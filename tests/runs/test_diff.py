@@ -82,3 +82,10 @@ def test_it_says_why_there_is_no_attribution(project):
     found = diff(keyless, plain)
     assert "need a ledger" in found["why_no_attribution"]
     assert [(m["value_before"], m["value"], m["change"]) for m in found["moves"][:2]] == [(0, 0, 0), (4, 8, 1)]
+
+
+def test_a_bias_has_no_relative_change(project):
+    config = "data: {source: d.csv, actual: y}\nmodels: [A]\nmetrics: [mae, bias]"
+    old, new = project.publish(config, "y,A\n10,8\n10,12.02\n"), project.publish(config, "y,A\n10,6\n10,10.02\n")
+    moves = json.loads(project.command("diff", old, new, "--json").stdout)["moves"]
+    assert {move["measure"]: move["change"] for move in moves} == {"mae": pytest.approx(0), "bias": None}

@@ -80,7 +80,7 @@ def diff(old_folder: Path, new_folder: Path, measure: str | None = None) -> Diff
         changes=changes.in_words(old.manifest, new.manifest, settings),
         settings=settings,
         inputs=changes.input_changes(old.manifest, new.manifest),
-        moves=changes.moves(old.results, new.results),
+        moves=[_without_idle_share(move) for move in changes.moves(old.results, new.results)],
         measure=measure,
         attribution=None if isinstance(found, str) else found,
         why_no_attribution=found if isinstance(found, str) else None,
@@ -111,6 +111,11 @@ def _attribution(old: Run, new: Run, measure: str) -> list[Attribution] | str:
         return "both runs need the same `data.key`, or the same `sum_by`, to match their rows"
     by_model = attribute(old_ledger, new_ledger, measure, models).T.tolist()
     return [_reconciled(before[model], after[model], causes) for model, causes in zip(models, by_model, strict=True)]
+
+
+def _without_idle_share(move: Move) -> Move:
+    """Return a move with no relative change if its measure does not rank: a share of a bias, say, means nothing."""
+    return move if move["rank"] is not None else move | {"change": None}
 
 
 def _reconciled(before: Score, after: Score, causes: list[float]) -> Attribution:
