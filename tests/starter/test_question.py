@@ -122,3 +122,17 @@ def test_a_misleading_name_gives_way_to_the_figures(init, random, actual, other)
     if other:
         table[other] = random.normal(2, 1, 300)
     assert init(table).data["actual"] == actual
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+@pytest.mark.parametrize("words", [(False, True), ("No", "Yes")])
+def test_outcomes_in_words_become_the_actual(init, random, tmp_path, words, ending):
+    chance = random.beta(1, 4, 800)
+    happened = random.random(800) < chance
+    left = pd.Series([words[int(event)] for event in happened], dtype=object).mask(np.arange(800) == 0)
+    table = pd.DataFrame({"left": left, "paperless": random.choice(words, 800), "p_a": chance, "p_b": chance**1.2})
+    getattr(table, f"to_{ending}")(tmp_path / f"d.{ending}", index=False)
+    starter = init(tmp_path / f"d.{ending}")
+    assert (starter.config["models"], starter.config["segments"]) == (["p_a", "p_b"], ["paperless"])
+    score = next(own for own in starter.run()["scores"] if (own["measure"], own["model"]) == ("log_loss", "p_a"))
+    assert score["value"] == pytest.approx(-np.log(np.where(happened, chance, 1 - chance))[1:].mean())
