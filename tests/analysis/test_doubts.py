@@ -75,6 +75,24 @@ def test_log_scale(project, size, logarithm):
 
 
 @pytest.mark.parametrize(
+    ("actual", "expected", "data"),
+    [
+        (PRICES, WORTH, ", sum_by: g"),
+        (np.r_[-20, -5, PRICES[2:]], WORTH, ""),
+        (PRICES * (np.arange(400) % 3 > 0), WORTH * 2 / 3, ""),
+        (np.random.default_rng(2).poisson(RATE), RATE, ""),
+    ],
+    ids=["summed", "refunds", "many zeros", "rare events"],
+)
+def test_log_scale_among_awkward_actuals(project, actual, expected, data):
+    config = PLAIN.replace("actual: y", f"actual: y{data}") + "metrics: rmse"
+    rows = csv(y=actual, A=expected / 4, B=np.log(expected), g=np.arange(len(actual)) // 5)
+    words = doubts(project.results(config, rows))["log_scale"]
+    assert words.startswith("The predictions of B look")
+    assert project.results(config.replace("B", mend(words, "{")))["doubts"] == []
+
+
+@pytest.mark.parametrize(
     ("measure", "advice"),
     [
         ("costs: {c: {type: fixed, under: 5, over: 1}}", "decision"),
@@ -104,6 +122,16 @@ def test_probabilities(project, measure, advice):
 )
 def test_weight_twice(project, cost, is_raised):
     results = project.results(f"{WEIGHTED}costs: {{c: {{{cost}}}}}", "y,A,B,w\n10,8,11,100\n20,22,16,300\n")
+    assert list(doubts(results)) == (["weight_twice"] if is_raised else [])
+
+
+@pytest.mark.parametrize(
+    ("columns", "is_raised"),
+    [("m: 0.1 * w", True), ("k: 2 * w, m: k / 4", True), ("k: 2 * w, m: k / w", False), ("m: 2 / w", False)],
+)
+def test_weight_twice_through_new_columns(project, columns, is_raised):
+    config = WEIGHTED.replace("d.csv", f"{{path: d.csv, columns: {{{columns}}}}}")
+    results = project.results(config + "costs: {c: {type: linear, under: m, over: 1}}", "y,A,B,w\n10,8,11,100\n")
     assert list(doubts(results)) == (["weight_twice"] if is_raised else [])
 
 

@@ -1,6 +1,7 @@
 """The doubts under which the config asks the wrong question, so that the ranking answers nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from costeval.analysis.config_text import in_yaml, on_log_scale
 from costeval.analysis.doubts import signs
@@ -9,7 +10,7 @@ from costeval.analysis.lookup import entry_of, info_of
 from costeval.analysis.results import Results
 from costeval.analysis.tallied import Tallied
 from costeval.errors import listing
-from costeval.expressions.syntax import Node, as_operand
+from costeval.expressions.syntax import ExpressionError, Node, as_operand, parse
 from costeval.measures.costs import Fixed, Threshold
 from costeval.measures.measure import Measure
 from costeval.measures.tiered import Tiered
@@ -100,14 +101,36 @@ def weight_twice(tallied: Tallied, results: Results) -> str | None:
         for term in plan.settings.measures[name].terms()
         if term.keys[-1] in _RATE_KEYS and not term.is_edge
     ]
-    in_weight = set(_factors(plan.weight))
-    shared = sorted({column for rate in rates for column, divides in _factors(rate) if (column, divides) in in_weight})
+    new_columns = {name: value for own in plan.settings.sources().values() for name, value in own.columns.items()}
+    in_weight = _net_factors(plan.weight, new_columns)
+    shared = sorted({column for rate in rates for column, _ in _net_factors(rate, new_columns) & in_weight})
     if not shared:
         return None
     return (
         f"The weight and the rates of the cost {name} both use {listing(shared)}, so it counts twice in each row's "
         "cost. Take it out of the rates, or write `weight: 1`."
     )
+
+
+def _net_factors(node: Node, new_columns: Mapping[str, str]) -> set[tuple[str, bool]]:
+    """Return a value's factors, with those of any new columns among them, but for the ones that cancel."""
+    found, waiting = set(), list(_factors(node))
+    while waiting:
+        column, divides = factor = waiting.pop()
+        if factor not in found and column in new_columns:
+            with suppress(ExpressionError):  # the value is then just a column's name
+                waiting += _multiplied(parse(str(new_columns[column])), divides)
+        found.add(factor)
+    return {(column, divides) for column, divides in found if (column, not divides) not in found}
+
+
+def _multiplied(node: Node, divides: bool) -> Iterator[tuple[str, bool]]:
+    """Yield the columns that a new column is a product of. The dates in `end - start`, say, are no factors of it."""
+    if node.op in ("name", "column"):
+        yield node.value, divides
+    elif node.op == "arithmetic" and set(node.value) <= {"*", "/"}:
+        for operand, sign in zip(node.args, ("*", *node.value), strict=True):
+            yield from _multiplied(operand, divides != (sign == "/"))
 
 
 def _factors(node: Node, divides: bool = False) -> Iterator[tuple[str, bool]]:

@@ -11,6 +11,8 @@ from costeval.scoring.accumulators.evidence import Growth, Logarithms, LogFit, R
 LogScale = Literal["log", "log1p", "log10"]
 
 _FEWEST_ROWS = 3
+_MOST_NEGATIVE = 0.05
+"""The share of the actuals that may be refunds or corrections, among amounts that are modelled on the log scale."""
 
 
 def are_counts(ranges: Ranges) -> bool:
@@ -82,6 +84,8 @@ class _AsLogarithms(NamedTuple):
 
 def log_scales(logarithms: Logarithms) -> list[LogScale | None]:
     """Return, for each model, the logarithm of the actual that its column looks like, if any."""
+    if logarithms.negative_actuals > _MOST_NEGATIVE * logarithms.log.rows:
+        return [None] * len(logarithms.has_negatives)
     tried: dict[LogScale, _AsLogarithms] = {
         "log": _as_logarithms(logarithms.log, shift=0, has_negatives=logarithms.has_negatives),
         "log1p": _as_logarithms(logarithms.log1p, shift=1),
@@ -90,7 +94,24 @@ def log_scales(logarithms: Logarithms) -> list[LogScale | None]:
     misses = np.array([np.where(fit.is_plausible, fit.mean_square_miss, np.inf) for fit in tried.values()])
     misses[0] *= 0.98  # for large actuals the first two fit alike, and the plain logarithm is the usual one
     scales = list(tried)
-    return [scales[int(own.argmin())] if np.isfinite(own.min()) else None for own in misses.T]
+    found = [scales[int(own.argmin())] if np.isfinite(own.min()) else None for own in misses.T]
+    return [scale or ("log" if is_link else None) for scale, is_link in zip(found, _of_means(logarithms), strict=True)]
+
+
+def _of_means(logarithms: Logarithms) -> Mask:
+    """Return which columns look like the logarithm of the expected actual, as a GLM's linear predictor is.
+
+    Among many zeros, that is far from the actuals' own logarithms. But such a column rises with them, is absurdly low
+    as it stands, and is of the right size once it is turned back.
+    """
+    fit = logarithms.log1p
+    with np.errstate(all="ignore"):
+        actual, mean, mean_log = logarithms.actual / fit.rows, fit.predicted / fit.rows, fit.logs / fit.rows
+        variance, log_variance = fit.predicted_squares / fit.rows - mean**2, fit.log_squares / fit.rows - mean_log**2
+        correlation = (fit.products / fit.rows - mean * mean_log) / np.sqrt(variance * log_variance)
+        misfit = np.abs(mean + variance / 2 - np.log(actual))  # exp(x) has that mean where x is normal
+        is_absurd = (mean < -actual) | (mean < actual / 8) & (mean > 1)
+    return np.asarray(is_absurd & (misfit < np.log(1.6)) & (variance < 2) & (correlation > 2 / np.sqrt(fit.rows)))
 
 
 def _as_logarithms(fit: LogFit, shift: int, base: float = np.e, has_negatives: Mask | bool = False) -> _AsLogarithms:

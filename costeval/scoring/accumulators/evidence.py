@@ -137,16 +137,24 @@ class LogFit(_Additive):
 
 @dataclass
 class Logarithms(Accumulator):
-    """How the predictions follow log(actual) and log(actual + 1)."""
+    """How the predictions follow log(actual) and log(actual + 1). In the second, a negative actual counts as zero."""
 
     log: LogFit
     log1p: LogFit
     has_negatives: Mask
     """For each model."""
+    actual: float
+    negative_actuals: int
+    """This and the sum above are only kept while some model's predictions are small enough to be logarithms."""
 
     @classmethod
     def of(cls, scored: ScoredPart) -> Self | None:
-        return cls.of_arrays(actual=scored.part.actual, predicted=scored.part.predicted) if scored.plan.actual else None
+        if not scored.plan.actual:
+            return None
+        part = scored.part
+        if (sizes := part.sizes) is not None:  # a sum of logarithms says nothing, but their mean does
+            return cls.of_arrays(actual=part.actual / sizes, predicted=part.predicted / sizes)
+        return cls.of_arrays(actual=part.actual, predicted=part.predicted)
 
     @classmethod
     def of_arrays(cls, *, actual: Array, predicted: Array) -> Self:
@@ -154,7 +162,7 @@ class Logarithms(Accumulator):
         lowest = actual.min() if is_small.any() else -np.inf
         sums, squares = np.full((2, len(predicted)), np.nan)
         has_negatives = np.zeros(len(predicted), bool)
-        candidates = np.flatnonzero(is_small & (lowest >= 0))
+        candidates = np.flatnonzero(is_small)
         for index in candidates:
             line = predicted[index]
             sums[index], squares[index], has_negatives[index] = line.sum(), np.dot(line, line), line.min() < 0
@@ -167,12 +175,17 @@ class Logarithms(Accumulator):
             return LogFit(len(actual), logs.sum(), np.dot(logs, logs), sums, squares, products)
 
         log = fit(np.log(actual) if lowest > 0 else None)
-        return cls(log, fit(np.log(actual + 1) if lowest >= 0 else None), has_negatives)
+        if not len(candidates):
+            return cls(log, fit(None), has_negatives, np.nan, 0)
+        log1p = fit(np.log((actual if lowest >= 0 else np.maximum(actual, 0)) + 1))
+        return cls(log, log1p, has_negatives, actual.sum(), int(np.count_nonzero(actual < 0)))
 
     def merge(self, later: Self) -> None:
         self.log.merge(later.log)
         self.log1p.merge(later.log1p)
         self.has_negatives |= later.has_negatives
+        self.actual += later.actual
+        self.negative_actuals += later.negative_actuals
 
 
 @dataclass
