@@ -250,3 +250,12 @@ def test_a_backtest_verifies_from_its_inputs_and_from_its_ledger(project):
         found = verify(folder)
         assert not found.differences and not found.unchecked
         (project.folder / "history.csv").unlink(missing_ok=True)
+
+
+@pytest.mark.parametrize(("frequency", "in_rows", "in_steps"), [("B", 5, 7), ("2W", 26, 52), ("2h", 12, 24)])
+def test_a_season_that_counts_rows_is_refused(project, frequency, in_rows, in_steps):
+    times = pd.date_range("2024-01-01", periods=60, freq=frequency)
+    data = pd.DataFrame({"t": times, "y": range(60)}).to_csv(index=False)
+    config = "data: {source: d.csv, actual: y, season: %d, missing: drop}\ntime: t\nmodels: {name: N, naive: seasonal}"
+    assert f"write `season: {in_steps}`" in project.refusal(DataError, config % in_rows, data)
+    assert project.values(config % in_steps, data) == {"N": in_rows}

@@ -12,6 +12,7 @@ from costeval.data.combine.buckets import Buckets, bucket_count
 from costeval.data.combine.series import observations
 from costeval.data.combine.series.observations import SERIES, Observations, series_hashes, times_of
 from costeval.data.combine.series.past import ConflictingActuals, Past
+from costeval.data.combine.series.season import refuse_season_in_rows
 from costeval.data.combine.series.step_finder import DistinctTimes, find_step
 from costeval.data.combine.series.steps import Step
 from costeval.data.model import columns
@@ -51,7 +52,8 @@ class SeriesStage:
             self._history = Buckets(history, [SERIES], count, staging)
         self.step: Step | None = None
         if plan.time and plan.counts_steps:
-            self.step = find_step(plan.time, plan.labels[0], times.in_order(), self._times, count)
+            self.step = find_step(plan.time, plan.labels[0], distinct := times.in_order(), self._times, count)
+            refuse_season_in_rows(plan.labels[0], plan.settings.data.season, self.step, distinct)
 
     @property
     def rows(self) -> Stream:
