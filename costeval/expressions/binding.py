@@ -192,10 +192,20 @@ class Binder:
     def _may_be_long(self, node: Node) -> bool:
         if self._is_column(node):
             return self.columns.has(node.value + DIGITS)
+        if node.op == "coalesce":
+            return any(map(self._may_be_long, node.args))
         literal = node.args[0] if node.op == "negative" else node
         return literal.op == "number" and abs(literal.value) >= LONG
 
     def _digits(self, node: Node) -> Node:
+        if not self._may_be_long(node):
+            return Node("text", value="", kind="text")
+        if node.op == "coalesce":
+            digits = self._digits(node.args[-1])
+            for choice in reversed(node.args[:-1]):
+                is_blank = Node("blank", self._all((choice,), "number"))
+                digits = Node("where", (is_blank, digits, self._digits(choice)), kind="text")
+            return digits
         if self._is_column(node):
             return self.columns.column(node.value + DIGITS, "text")
         return Node("text", value=repr(-node.args[0].value if node.op == "negative" else node.value), kind="text")

@@ -216,3 +216,9 @@ def test_a_late_comma_is_weighed_like_an_early_one(project, rows, end):
     assert f"line {rows + 2}   1,250 could be" in project.refusal(DataError, settings, text + '"1,250",0' + end)
     proved = project.values(settings, text + '0.5,0.5\n"1,250",0' + end)
     assert proved == {"A": pytest.approx(1250 / (rows + 2))}
+
+
+def test_long_whole_numbers_compare_exactly_through_coalesce(project):
+    rows = "a,b,y,A\n9007199254740992,9007199254740993,1,0\n,9007199254740993,5,0\n,9007199254740992,9,0\n"
+    settings = 'data: {source: d.csv, actual: y, where: "coalesce(a, b, 0) == 9007199254740993"}\nmodels: A'
+    assert project.values(settings, rows) == {"A": 5}

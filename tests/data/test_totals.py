@@ -2,6 +2,7 @@
 
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -130,3 +131,17 @@ def test_a_column_of_totals_under_unpivot(project):
     )
     assert 'column "Total" totals others' in project.refusal(DataError, CONFIG % (source, ""), data)
     assert project.results(CONFIG % (source, "where: m != 'Total'"))["rows"]["scored"] == 4
+
+
+@pytest.mark.parametrize("rows", [12, 40, 300])
+def test_small_counts_that_add_up_by_luck_are_scored(project, rows):
+    random = np.random.default_rng(rows)
+    for _ in range(5):
+        cover, area = random.choice(["All risks", "Fire", "Total loss"], rows), random.choice(list("ABCD"), rows)
+        frame = pd.DataFrame({"cover": cover, "area": area, "y": random.poisson(0.3, rows), "A": random.random(rows)})
+        assert project.results(CONFIG % ("", ""), frame.to_csv(index=False))["rows"]["scored"] == rows
+
+
+def test_a_list_that_is_not_in_use_is_no_label(project):
+    project.write("d.jsonl", '{"y":1,"A":1,"tags":[]}\n{"y":2,"A":1}\n{"y":3,"A":1}\n')
+    assert project.values("data: {source: d.jsonl, actual: y}\nmodels: A") == {"A": 1}

@@ -20,7 +20,7 @@ class Chunk(NamedTuple):
     places: Integers
     scored: Mask
     figures: Array
-    """A row for each line, and a column for each figure that a total would add up."""
+    """A row for each line, and a column for each figure that a total adds up. The last, a prediction, need not."""
     labels: dict[str, pa.Array]
 
 

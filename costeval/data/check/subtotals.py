@@ -16,8 +16,9 @@ from costeval.data.check.labelled_rows import Chunk, LabelledRows
 from costeval.data.parse.total_labels import is_bare_total, is_total
 
 _MOST_SHARED_COLUMNS, _MOST_COMBINED = 10, 3
-_FEW_LABELS = 20
-"""Among more labels than this, such as the names of products, one is bound to add up by chance."""
+_SETS_BY_POSITION = 6
+_MOST_CHANCE = 0.05
+"""A bare label such as Subtotal is taken to be this unlikely to be anything else."""
 _ROUNDING = 0.02
 _KEY_BASE = 1_000_003
 
@@ -76,42 +77,65 @@ def _keys(codes: list[Integers]) -> Integers:
 def find_total(rows: LabelledRows, chunks: Iterator[Chunk]) -> Total | None:
     """Return the first of these rows that is scored, and is a total."""
     sets = list(_sets_of_others(rows, chunks))
-    all_others = sets[0].scored[:, -1]
     coded = rows.own_labels.dictionary_encode()
-    label_of = coded.indices.to_numpy()
-    stands_alone = is_bare_total(coded.dictionary) | (len(coded.dictionary) <= _FEW_LABELS)
+    label_of, is_bare = coded.indices.to_numpy(), is_bare_total(coded.dictionary)
     is_only_one = np.bincount(label_of, rows.scored)[label_of] == 1
     totals = []
-    for sums in sets:
+    for number, sums in enumerate(sets):
         counts = sums.scored[:, -1]
-        is_whole_file = (counts == all_others) & (counts > 1)
-        for column, figures in enumerate(rows.figures.T):
-            fits = adds_up(figures, sums.scored[:, column], counts, is_whole_file & (column == 0))
-            fits |= (counts > 1) & adds_up(figures, sums.whole[:, column], sums.whole[:, -1], False)
+        is_whole_file = (counts == sets[0].scored[:, -1]) & is_only_one & ((counts > 1) | is_bare[label_of])
+        tries = 1 if number < _SETS_BY_POSITION else len(sets) - _SETS_BY_POSITION
+        *summed, predicted = (_chance(rows, sums, column) for column in range(rows.figures.shape[1]))
+        for column, chance in enumerate(summed):
+            figures = rows.figures[:, column]
             if column:  # weights are often all alike, so one that equals another shows nothing
-                fits &= counts > 1
-            fits &= rows.scored
-            believed = _is_no_chance(fits, rows.scored & (figures != 0), counts, label_of, stands_alone)
-            believed |= (counts == all_others) & is_only_one
-            for row in np.flatnonzero(fits & believed)[:1].tolist():
+                chance[counts < 2] = np.nan
+            fits = _Fits(chance * np.nan_to_num(predicted, nan=1), rows.scored & (figures != 0), counts > 1)
+            believed = fits.believed(label_of, is_bare, tries)
+            believed |= is_whole_file & adds_up(figures, sums.scored[:, column], counts, column == 0)
+            believed |= is_whole_file & ~np.isnan(chance)
+            for row in np.flatnonzero(believed & rows.scored)[:1].tolist():
                 label = rows.own_labels[row].as_py()
                 totals.append(Total(int(rows.places[row]), label, float(figures[row]), int(sums.whole[row, -1])))
     return min(totals, key=lambda total: total.place, default=None)
 
 
-def _is_no_chance(fits: Mask, has_figure: Mask, counts: Array, label_of: Integers, stands_alone: Mask) -> Mask:
-    """Return the rows that are believed, since a product that is only called Total will add up now and then.
+def _chance(rows: LabelledRows, sums: _Sums, column: int) -> Array:
+    """Return roughly how likely each row was to add up so well by luck, or NaN if it does not add up."""
+    figures, chance = rows.figures[:, column], np.full(len(rows.places), np.nan)
+    for others, fewest_scored in ((sums.scored, 1), (sums.whole, 2)):
+        fits = adds_up(figures, others[:, column], others[:, -1], False)
+        if (fits := fits & rows.scored & (sums.scored[:, -1] >= fewest_scored)).any():
+            leeway = np.maximum(2 * np.abs(others[fits, column] - figures[fits]), _last_digit(figures[fits]))
+            chance[fits] = np.fmin(chance[fits], (leeway / np.abs(figures[fits])).clip(1e-9, 1))
+    return chance
 
-    Half of a label's rows, or of the column's, must add up in the same way. A row that merely equals one other is
-    believed only if there are several labelled rows, and all of them add up.
-    """
-    if fits.sum() == has_figure.sum() > 1:
-        return fits
-    of_several = fits & (counts > 1)
-    if of_several.sum() > 1 and 2 * fits.sum() > has_figure.sum():
-        return fits
-    fitting, tried, several = (np.bincount(label_of, each) for each in (fits, has_figure, of_several))
-    return np.asarray((stands_alone & (2 * fitting >= tried) & (several > 0))[label_of])
+
+class _Fits(NamedTuple):
+    """How well each labelled row adds up in one way."""
+
+    chance: Array
+    is_tried: Mask
+    has_several_parts: Mask
+
+    def believed(self, label_of: Integers, is_bare: Mask, tries: int) -> Mask:
+        """Return the rows that are totals, judged label by label and as a whole column."""
+        by_label = self._beat_luck(label_of, tries * np.where(is_bare, _MOST_CHANCE, len(is_bare)))
+        return by_label | self._beat_luck(np.zeros_like(label_of), np.array([tries]))
+
+    def _beat_luck(self, group_of: Integers, tries: Array) -> Mask:
+        """Return the rows of the groups in which half add up, and too well for a product that is only called Total.
+
+        A row that merely equals one other counts only if the group has several rows, and all of them add up.
+        """
+        fits = ~np.isnan(self.chance)
+        fitting, tried, several, log_chance = (
+            np.bincount(group_of, each)
+            for each in (fits, self.is_tried, fits & self.has_several_parts, np.nan_to_num(np.log(self.chance)))
+        )
+        log_chance += np.log(tries) + (tried - fitting) * np.log(4)  # any of the rows might have been the lucky ones
+        is_most = (2 * fitting >= tried) & ((several > 0) | ((fitting == tried) & (tried > 1)))
+        return np.asarray(fits & (is_most & (log_chance < np.log(_MOST_CHANCE) - 1e-9))[group_of])
 
 
 def _sets_of_others(rows: LabelledRows, chunks: Iterator[Chunk]) -> Iterator[_Sums]:
@@ -151,13 +175,19 @@ def _groupings(rows: LabelledRows, codes: dict[str, Integers]) -> Iterator[_Shar
             yield _SharedLabels(names, codes, rows.figures.shape[1])
 
 
-def adds_up(figures: Array, totals: Array, rows: Array | int, is_whole_file: Mask | bool) -> Mask:
+def adds_up(figures: Array, totals: Array, rows: Array | int, is_whole_file: bool) -> Mask:
     """Return which figures are these totals of some rows, which may have been rounded after they were added up."""
     size, gap = np.abs(figures), np.abs(totals - figures)
     fits = (rows > 0) & (size > 0) & (gap <= _ROUNDING * size)
     if not fits.any():
         return np.asarray(fits)
-    last_digit = np.zeros(len(figures))
+    rounding = np.maximum(1e-3 * size, _last_digit(figures) * (rows + 1) / 2)
+    return np.asarray(fits & (is_whole_file | (gap <= rounding)))
+
+
+def _last_digit(figures: Array) -> Array:
+    """Return the value of each figure's last decimal place, which is 1 for a whole number."""
+    values = np.zeros(len(figures))
     for decimals in reversed(range(9)):
-        last_digit[np.abs(figures.round(decimals) - figures) <= 1e-12 * size] = 10.0**-decimals
-    return np.asarray(fits & (is_whole_file | (gap <= np.maximum(1e-3 * size, last_digit * (rows + 1) / 2))))
+        values[np.abs(figures.round(decimals) - figures) <= 1e-12 * np.abs(figures)] = 10.0**-decimals
+    return values

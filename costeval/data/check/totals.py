@@ -139,11 +139,14 @@ class _File:
 
     def chunks(self, names: list[str]) -> Iterator[Chunk]:
         """Yield the file's rows with their figures, and these columns as labels."""
-        summed = _figure_names(self.source)
+        summed, predicted = _figure_names(self.source), self.source.definitions.predicted
+        bears_out = predicted is not None and predicted not in summed
+        summed.append(predicted or summed[0])
         positions = sorted({*(self.others[name] for name in names), *self.layout.wanted(summed)})
-        for cells in self.reader.scan(positions, _SCANNED_ROWS):
+        for cells in self.reader.scan(positions, _SCANNED_ROWS, is_glance=True):
             if len(cells.lines):
                 figures = np.column_stack([self._figures(cells, name).sum(axis=1) for name in summed])
+                figures[:, -1] *= bears_out
                 labels = {name: to_labels(cells.columns[self.others[name]]) for name in names}
                 places = cells.lines + (self.number << columns.LINE_BITS)
                 yield Chunk(places, self.scored.holds(cells.lines), figures, labels)

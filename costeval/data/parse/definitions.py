@@ -48,6 +48,8 @@ class ColumnDefinitions:
     """Whether the rows for which it lacks a value go too."""
     summed: str | None = None
     """The column by which a totals row is known, if such rows are looked for."""
+    predicted: str | None = None
+    """A column of predictions, which bears out a totals row if it adds up too."""
     checks: SchemaChecks | None = None
 
     def leaves(self, op: Op) -> list[Node]:

@@ -58,6 +58,7 @@ def decide_how_to_read(
     if all(source.settings.totals != "keep" for source in with_actuals):
         for source in with_actuals:
             source.definitions.summed = _summed(source.definitions, [actual, *predictions])
+            source.definitions.predicted = _summed(source.definitions, predictions)
 
 
 def _summed(definitions: ColumnDefinitions, preferred: Sequence[ColumnId | None]) -> str | None:

@@ -89,9 +89,9 @@ class Reader:
         """Yield the tasks that read the table between them, in its order."""
         raise NotImplementedError
 
-    def scan(self, positions: Sequence[int], rows: int) -> Iterator[Cells]:
-        """Yield the cells as written, read here and now. A scan of all the columns only glances at them."""
-        is_glance = len(positions) >= len(self.header) - self.path_columns
+    def scan(self, positions: Sequence[int], rows: int, is_glance: bool = False) -> Iterator[Cells]:
+        """Yield the cells as written, read here and now. A glance, such as a scan of all the columns, refuses none."""
+        is_glance |= len(positions) >= len(self.header) - self.path_columns
         for task in self.tasks(ReadRequest(tuple(positions), rows, glanced=frozenset(positions if is_glance else ()))):
             yield from task()
 
