@@ -113,6 +113,11 @@ def test_a_subtotal_is_found_among_many_names_with_such_a_word(project):
     assert "line 34 looks like a totals row" in project.refusal(DataError, CONFIG % ("", ""), "i,y,A\n" + rows)
 
 
+def test_a_subtotal_of_a_block_with_no_marked_start(project):
+    rows = "i,y,A\nX,17,18\nY,23,20\na,100,110\nb,200,190\nSubtotal,300,300\nZ,5,6\n"
+    assert "Subtotal: 300 is the sum of 2" in project.refusal(DataError, CONFIG % ("", ""), rows)
+
+
 def test_summer_is_no_sum(project):
     assert project.results(CONFIG % ("", ""), "i,y,A\nWinter,10,1\nSpring,20,1\nSummer,30,1\n")["rows"]["scored"] == 3
 

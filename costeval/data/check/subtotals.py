@@ -16,7 +16,8 @@ from costeval.data.check.labelled_rows import Chunk, LabelledRows
 from costeval.data.parse.total_labels import is_bare_total, is_total
 
 _MOST_SHARED_COLUMNS, _MOST_COMBINED = 10, 3
-_SETS_BY_POSITION = 6
+_SETS_BY_POSITION = 7
+_LONGEST_BLOCK = 100
 _MOST_CHANCE = 0.05
 """A bare label such as Subtotal is taken to be this unlikely to be anything else."""
 _ROUNDING = 0.02
@@ -65,6 +66,28 @@ class _SharedLabels:
             buckets = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
             matches = self.keys[buckets] == keys
             self.buckets.add(chunk, rows[matches], buckets[matches])
+
+
+class _Blocks:
+    """For each labelled row, the scored rows right above it whose actuals and predictions both add up to its own.
+
+    This finds the total of a block that has no marked start. Any length is tried, so one figure alone shows too little.
+    """
+
+    def __init__(self, rows: LabelledRows) -> None:
+        self.rows, self.sums = rows, np.zeros((len(rows.places), rows.figures.shape[1] + 1))
+        self.recent = self.sums[:0]
+
+    def add(self, chunk: Chunk) -> None:
+        lines = np.r_[self.recent, np.column_stack([chunk.figures, np.ones(len(chunk.places))]) * chunk.scored[:, None]]
+        here = np.flatnonzero((self.rows.places >= chunk.places[0]) & (self.rows.places <= chunk.places[-1]))
+        ends = len(self.recent) + np.searchsorted(chunk.places, self.rows.places[here])
+        wanted, running = self.rows.figures[here][:, [0, -1]], np.zeros((len(here), lines.shape[1]))
+        for length in range(1, min(_LONGEST_BLOCK, ends.max(initial=0)) + 1):
+            running += lines[np.maximum(ends - length, 0)] * (ends >= length)[:, None]
+            fits = (np.abs(running[:, [0, -2]] - wanted) < 1e-9 * np.abs(wanted)).all(axis=1) & (running[:, -1] > 1)
+            self.sums[here[fits]] = running[fits]
+        self.recent = lines[-_LONGEST_BLOCK:]
 
 
 def _keys(codes: list[Integers]) -> Integers:
@@ -149,7 +172,9 @@ def _sets_of_others(rows: LabelledRows, chunks: Iterator[Chunk]) -> Iterator[_Su
 
     groups = list(_groupings(rows, codes_in(rows)))
     plain, every = _Buckets(count + 1, figures), _Buckets(count + 1, figures)  # by how many labelled rows are above
+    blocks = _Blocks(rows)
     for chunk in chunks:
+        blocks.add(chunk)
         runs, is_plain = np.searchsorted(rows.places, chunk.places, "right"), ~is_total(chunk.labels[rows.column])
         plain.add(chunk, np.flatnonzero(is_plain), runs[is_plain])
         every.add(chunk, np.arange(len(runs)), runs)
@@ -162,6 +187,7 @@ def _sets_of_others(rows: LabelledRows, chunks: Iterator[Chunk]) -> Iterator[_Su
     for sums in (plain.sums, plain.sums.cumsum(axis=1), every.sums.cumsum(axis=1)):
         yield _Sums(*sums[:, :-1])
     yield _Sums(*plain.sums[:, 1:])
+    yield _Sums(blocks.sums, blocks.sums)
     for group in groups:
         yield _Sums(*group.buckets.sums[:, group.key_of_row])
 
