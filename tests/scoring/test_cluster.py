@@ -14,6 +14,7 @@ from distributed import Client
 
 from costeval import DataError, RunError
 from costeval.analysis.outcome import results_json
+from tests.scoring.reference import cases, trial
 
 CONFIG = """
 data: {source: %s, actual: y, weight: w, key: id}
@@ -55,6 +56,14 @@ def client(tmp_path_factory):
             stack.enter_context(worker(client.scheduler.address))
         client.wait_for_workers(2, timeout=60)
         yield client
+
+
+@pytest.mark.parametrize("seed", cases.seeds(500, 8))
+def test_random_configs_give_the_same_bytes_on_a_cluster(project, client, seed):
+    case = cases.draw(seed)
+    if there := trial.compare(project, case, scheduler=client.scheduler.address, part_cells=300):
+        here = trial.compare(project, case, workers=1, part_cells=300)
+        assert results_json(there.results) == results_json(here.results)
 
 
 def test_a_cluster_on_loopback(project, client):

@@ -1,5 +1,6 @@
 """Seeded random cases: a table in exact fractions, and a config that mixes features. All of it is synthetic."""
 
+import os
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from fractions import Fraction
@@ -65,6 +66,11 @@ class Dice(Random):
 
     def some(self, share, **entries):
         return {key: entry for key, entry in entries.items() if self.chance(share)}
+
+
+def seeds(first, count):
+    """Return a few seeds, or ten times as many under COSTEVAL_FUZZ=long."""
+    return range(first, first + count * (10 if os.environ.get("COSTEVAL_FUZZ") == "long" else 1))
 
 
 def draw(seed):
