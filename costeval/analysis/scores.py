@@ -23,6 +23,7 @@ from costeval.scoring.accumulators.weights import WeightSums
 from costeval.scoring.job import Job, Layer
 
 TIE = 1e-12
+_CANCELLED = 1e-14
 
 
 def tied(a: Numbers, b: Numbers) -> Mask:
@@ -51,6 +52,8 @@ def values(settings: Settings, name: str, totals: dict[Layer, Array], weight: Nu
     base = totals.get(Layer(name, is_base=True), np.asarray(weight))
     with np.errstate(all="ignore"):
         found = total if is_total(settings, name) else measure.headline(total, base)
+        if measure.is_ratio:  # numbers that cancel leave their rounding, which is nothing to divide by
+            found = np.where(np.abs(base) > _CANCELLED * np.abs(total), found, np.nan)
     return np.where(np.isfinite(found) & (weight > 0), found * (settings.sign if measure.signed else 1) + 0.0, np.nan)
 
 

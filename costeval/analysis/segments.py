@@ -1,5 +1,6 @@
 """Every measure within each level of each segment, and the levels in which the overall leader is not first."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -80,7 +81,8 @@ class _SegmentTable:
         ]  # fmt: skip
         if self.tallied.job.format > 1:
             for record, total in zip(records, self._totals.ravel().tolist(), strict=True):
-                record["total"] = total
+                if math.isfinite(total):  # a ratio that is averaged by series may be undefined in a level
+                    record["total"] = total
             self._add_band_ends(records)
             for record, found in zip(records, self._actual_and_expected(), strict=False):
                 record["actual_to_expected"] = found

@@ -259,3 +259,9 @@ def test_a_season_that_counts_rows_is_refused(project, frequency, in_rows, in_st
     config = "data: {source: d.csv, actual: y, season: %d, missing: drop}\ntime: t\nmodels: {name: N, naive: seasonal}"
     assert f"write `season: {in_steps}`" in project.refusal(DataError, config % in_rows, data)
     assert project.values(config % in_steps, data) == {"N": in_rows}
+
+
+def test_a_level_in_which_a_series_ratio_is_undefined_has_no_total(project):
+    config = "data: {source: d.csv, actual: y, series: s}\nmodels: A\nmetrics: wape\naverage: series\nsegments: g"
+    records = project.results(config, "s,g,y,A\na,p,0,1\na,q,4,1")["segments"]
+    assert [(own["values"]["wape"], own.get("total")) for own in records] == [(None, None), (75, 75)]

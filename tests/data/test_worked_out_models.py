@@ -1,5 +1,7 @@
 """Models from a `value`, and models with a `fallback`."""
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from costeval import ConfigError, DataError
@@ -103,3 +105,16 @@ def test_they_verify_from_the_inputs_and_from_the_ledger(project, more):
         found = verify(folder)
         assert not found.differences and not found.unchecked
         (project.folder / "d.csv").unlink(missing_ok=True)
+
+
+def test_a_model_made_from_narrow_floats_has_their_allowance_at_an_edge(project):
+    narrow = {"y": [1.0, 1.0], "A": pa.array([1.1, 1.1], pa.float32()), "B": [None, 1.1], "t": [2, 3]}
+    pq.write_table(pa.table(narrow), project.folder / "d.parquet")
+    pq.write_table(pa.table({"t": [1, 2], "y": narrow["A"]}), project.folder / "past.parquet")
+    config = """
+    data: {source: d.parquet, actual: y, history: past.parquet}
+    time: t
+    models: [A, {column: B, fallback: A}, {name: Mean, value: (A + B) / 2}, {name: Last, naive: last}]
+    costs: {c: {type: threshold, threshold: 0.1, under: 1, over: 1}}
+    """
+    assert project.values(config) == {"A": 0, "B": 0, "Mean": 0, "Last": 0}

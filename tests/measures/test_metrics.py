@@ -154,3 +154,9 @@ def test_what_to_train_for(cost, words):
 def test_r2_is_undefined_for_sums_that_differ_only_by_rounding(project):
     config = "data: {source: d.csv, actual: y, sum_by: g}\nmodels: A\nmetrics: [mse, r2]"
     assert "all the actuals are the same" in project.refusal(DataError, config, "g,y,A\na,0.1,1\na,0.2,1\nb,0.3,1")
+
+
+@pytest.mark.parametrize(("metric", "header"), [("actual_to_expected", "A,y"), ("gini", "y,A")])
+def test_a_sum_that_is_zero_but_for_rounding_is_nothing_to_divide_by(project, metric, header):
+    config = f"data: {{source: d.csv, actual: y}}\nmodels: A\nmetrics: [mse, {metric}]"
+    assert f"{metric} is undefined" in project.refusal(DataError, config, f"{header}\n0.1,1\n0.2,1\n-0.3,5")

@@ -126,7 +126,28 @@ class ModelBinder:
                 derivations.append(Restored(prediction_column(model.name), model.point, model.holds))
             models.append(model)
             derived += derivations
-        return BuiltModels(tuple(models), self._in_order(derived))
+        in_order = self._in_order(derived)
+        return BuiltModels(tuple(self._with_rounding(bindings, stored, models)), in_order)
+
+    def _with_rounding(
+        self, bindings: Bindings, stored: Sequence[tuple[int, ModelColumns]], models: Sequence[ModelColumns]
+    ) -> Iterator[ModelColumns]:
+        """Yield the models. One that is worked out is only as precise as the narrowest floats that it is made from."""
+        rounding, made_from = {}, {}
+        past = bindings.series.history.actual if bindings.series.history else self.actual
+        for index, model in stored:
+            settings, leaves = self.settings[index], columns.used_by(self.values.get(index))
+            found = [self.visible.rounding(leaf) for leaf in leaves if leaf.kind != "prediction"]
+            if settings.naive and past:
+                found.append(self.sources.rounding(past))
+            rounding[model.name] = max([model.rounding, *found])
+            made_from[model.name] = [leaf.name for leaf in leaves if leaf.kind == "prediction"]
+            if settings.fallback and settings.fallback != model.name:
+                made_from[model.name].append(settings.fallback)
+        for name in TopologicalSorter(made_from).static_order():
+            rounding[name] = max(rounding[each] for each in [name, *made_from[name]])
+        for model in models:
+            yield model if model.is_late else model._replace(rounding=rounding[model.name])
 
     def _finished(self, bindings: Bindings, index: int, model: ModelColumns) -> tuple[ModelColumns, list[Derivation]]:
         settings, derived = self.settings[index], list[Derivation]()

@@ -59,7 +59,8 @@ class ConcordanceReader(Reader):
     def start(self, spans: Spans, totals: Totals) -> None:
         super().start(spans, totals)
         scale = self.metric.scale(totals.weight, totals.actual)
-        self._scale = np.where(scale > 0, scale, np.nan)
+        has_cancelled = totals.actual <= 1e-14 * totals.negative  # the actuals add up to zero, but for rounding
+        self._scale = np.where((scale > 0) & ~has_cancelled, scale, np.nan)
         self._sum, self._doubt = np.zeros((2, len(scale)))
         self._is_rough = self._doubts(spans) > CONCORDANCE_TOLERANCE * self._scale
 
