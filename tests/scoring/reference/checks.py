@@ -51,7 +51,8 @@ def _with_fitted(case, rows, ledger):
     scored = [entry for entry in pq.read_table(ledger).to_pylist() if not entry["excluded"]]
     column = next(name for name in scored[0] if name.partition(" ")[0] == f"data.{key}")
     names = [model["name"] for model in case.models if case.is_fitted(model)]
-    read = Fraction if {"gini", "auc"} & set(case.config["metrics"]) else _as_typed  # rounding would make ties
+    has_order = {"gini", "auc"} & set(case.config["metrics"])
+    read = (lambda number: Fraction(repr(number))) if has_order else _as_typed  # rounding would make ties
     fitted = {int(entry[column]): {name: read(entry[f"predicted.{name}"]) for name in names} for entry in scored}
     rows = [row | fitted[row[key]] for row in rows]
     if "value" in case.models[-1]:
