@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import html
 import jsonschema
 import pytest
 import yaml
