@@ -118,3 +118,8 @@ def test_a_model_made_from_narrow_floats_has_their_allowance_at_an_edge(project)
     costs: {c: {type: threshold, threshold: 0.1, under: 1, over: 1}}
     """
     assert project.values(config) == {"A": 0, "B": 0, "Mean": 0, "Last": 0}
+
+
+def test_a_fallback_that_the_long_layout_does_not_have(project):
+    config = "data: {source: d.csv, actual: y, key: k}\nmodels: {names_from: m, column: p, fallback: Z}"
+    assert "not one of the models (A and B)" in project.refusal(ConfigError, config, "k,m,y,p\n1,A,1,\n1,B,1,3")

@@ -133,7 +133,7 @@ class ModelBinder:
         self, bindings: Bindings, stored: Sequence[tuple[int, ModelColumns]], models: Sequence[ModelColumns]
     ) -> Iterator[ModelColumns]:
         """Yield the models. One that is worked out is only as precise as the narrowest floats that it is made from."""
-        rounding, made_from = {}, {}
+        rounding, made_from, names = {}, {}, {model.name for model in models}
         past = bindings.series.history.actual if bindings.series.history else self.actual
         for index, model in stored:
             settings, leaves = self.settings[index], columns.used_by(self.values.get(index))
@@ -142,7 +142,7 @@ class ModelBinder:
                 found.append(self.sources.rounding(past))
             rounding[model.name] = max([model.rounding, *found])
             made_from[model.name] = [leaf.name for leaf in leaves if leaf.kind == "prediction"]
-            if settings.fallback and settings.fallback != model.name:
+            if settings.fallback in names and settings.fallback != model.name:  # an unknown one is refused later
                 made_from[model.name].append(settings.fallback)
         for name in TopologicalSorter(made_from).static_order():
             rounding[name] = max(rounding[each] for each in [name, *made_from[name]])
