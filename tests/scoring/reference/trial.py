@@ -46,6 +46,8 @@ def audit(project, case):
     old = project.publish(files.write(project, case, outputs=outputs))
     found = verify(old)
     assert (found.differences, found.unchecked, found.worked_from) == ([], [], "inputs")
+    if len(case.table) < 3:  # too few to take one away and keep the same files
+        return
     later = replace(case, table=[row | {"A": row["B"]} if row["id"] % 3 else row for row in case.table[1:]])
     config = files.write(project, later, outputs=outputs)
     if "ledger" in outputs:
