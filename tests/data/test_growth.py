@@ -1,5 +1,6 @@
 """Inputs whose cost once grew faster than they did."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -41,3 +42,21 @@ def test_long_labels_are_spread_over_more_buckets(monkeypatch, length, least, mo
     config = {"data": {"actual": "y", "sum_by": "label"}, "models": "A", "metrics": ["mae"]}
     assert costeval.evaluate(config, frame).scores.value.tolist() == [4]
     assert least <= counts[0] <= most
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_whole_number_keys_in_any_order(project, seed):
+    """Stretches that rise, lie close together or lie far apart, with or without a repeat."""
+    random = np.random.default_rng(seed)
+    start = int(random.choice([-(2**62), -70, 0, 2**53]))
+    keys = start + np.r_[np.arange(90), 10**9 + np.arange(seed % 3 * 5)]
+    random.shuffle(keys[seed % 2 * 30 : random.choice([90, 100])])
+    repeats = seed % 5 // 2
+    keys[-1 - random.choice(40, repeats, replace=False)] = keys[random.choice(40, repeats, replace=False)]
+    pd.DataFrame({"k": keys, "y": 2.0, "A": 1.0}).to_parquet(project.folder / "d.parquet")
+    config = "data: {source: d.parquet, actual: y, key: k}\nmodels: A"
+    if repeats:
+        message = project.refusal(DataError, config, part_cells=40)
+        assert "must be unique" in message and message.count("as on") == repeats
+    else:
+        assert project.results(config, part_cells=40)["rows"]["scored"] == len(keys)

@@ -1,7 +1,8 @@
 """Checking that a key is unique across all parts, in bounded memory.
 
-Integers that only rise need no more. Otherwise the keys' hashes are sorted in runs on disk and compared a range at a
-time; the rows behind equal hashes are then fetched, since only the keys themselves can prove a repeat.
+Integers that only rise need no more, and those that lie close together are marked off in memory. Otherwise the keys'
+hashes are sorted in runs on disk and compared a range at a time; the rows behind equal hashes are then fetched, since
+only the keys themselves can prove a repeat.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from costeval.arrays import Hashes, Integers, matrix, whole
+from costeval.data.check.marks import Marks
 from costeval.data.model import columns
 from costeval.data.model.column_id import MAIN_PLACE, ColumnId
 from costeval.data.model.keys import group_codes, hashes
@@ -33,26 +35,40 @@ class Rising(NamedTuple):
     last: int
 
 
+class Unordered(NamedTuple):
+    """A part's keys, which are whole numbers."""
+
+    numbers: Integers
+
+
+Evidence = Rising | Unordered | Hashes
+
+
 def _keyed(key: Sequence[ColumnId], table: pa.Table) -> pa.Table:
     table = table.select([*key, MAIN_PLACE])
     return table.drop_null() if any(column.null_count for column in table.columns) else table
 
 
-def evidence(key: Sequence[ColumnId], table: pa.Table, in_file_order: bool = True) -> Rising | Hashes:
-    """Return what is kept of a part's keys: their ends if they rise, and otherwise their hashes.
+def evidence(key: Sequence[ColumnId], table: pa.Table, in_file_order: bool = True) -> Evidence:
+    """Return what is kept of a part's keys: whole numbers, or just their ends if they rise; otherwise hashes.
 
-    Out of buckets, each part's keys may rise and yet overlap with every other part's, so there they are always hashed.
+    Out of buckets, each part's keys may rise and yet overlap with every other part's, so there the ends will not do.
     """
     table = _keyed(key, table)
-    if in_file_order and len(key) == 1 and len(table) and table[key[0]].type == pa.int64():
+    if len(key) == 1 and len(table) and table[key[0]].type == pa.int64():
         numbers = whole(table[key[0]]).to_numpy()
-        if (numbers[1:] > numbers[:-1]).all():
+        if in_file_order and (numbers[1:] > numbers[:-1]).all():
             return Rising(int(numbers[0]), int(numbers[-1]))
+        return Unordered(numbers)
     return hashes(table, key)
 
 
+def _all_hashes(key: Sequence[ColumnId], table: pa.Table) -> Hashes:
+    return hashes(_keyed(key, table), key)
+
+
 def _hashes_if_rising(key: Sequence[ColumnId], table: pa.Table) -> Hashes:
-    return hashes(_keyed(key, table), key) if isinstance(evidence(key, table), Rising) else np.empty(0, np.uint64)
+    return _all_hashes(key, table) if isinstance(evidence(key, table), Rising) else np.empty(0, np.uint64)
 
 
 def _suspects(key: Sequence[ColumnId], suspects: Hashes, table: pa.Table) -> pa.Table:
@@ -75,19 +91,45 @@ class Uniqueness:
         ranges = estimate // RUN + 1
         self._borders = np.array([(index << 64) // ranges for index in range(1, ranges)], np.uint64)
         self._rising: list[Rising] = []
+        self._marks = Marks(estimate)
         self._waiting: list[Hashes] = []
         self._waiting_count = 0
         self._runs: list[Integers] = []
         """For each sorted run, the offsets in the scratch file at which its ranges start and end."""
 
-    def add(self, found: Rising | Hashes) -> None:
+    def add(self, found: Evidence) -> None:
         if isinstance(found, Rising):
             self._rising.append(found)
+        elif isinstance(found, Unordered):
+            if not self._marks.take(found.numbers):
+                self._add_hashes_of(found.numbers)
         elif len(found):
             self._waiting.append(found)
             self._waiting_count += len(found)
             if self._waiting_count >= RUN:
                 self._write_run()
+
+    def _add_hashes_of(self, numbers: Integers) -> None:
+        self.add(hashes(pa.table({self.key[0]: numbers}), self.key))
+
+    def _hash_the_rest(self, again: Pass) -> None:
+        """Add the hashes of the keys that have so far only been marked, or seen to rise."""
+        if self._marks.has_repeats:  # the marks cannot say which numbers those are
+            self._waiting, self._waiting_count, self._runs = [], 0, []
+            for found in again(partial(_all_hashes, self.key)):
+                self.add(found)
+            return
+        for numbers in self._marks.numbers():
+            self._add_hashes_of(numbers)
+        for found in again(partial(_hashes_if_rising, self.key)) if self._rising else ():
+            self.add(found)
+
+    def _is_unique_without_hashes(self) -> bool:
+        if self._runs or self._waiting:
+            return False
+        if self._marks.count:
+            return not self._rising and not self._marks.has_repeats
+        return all(a.last < b.first for a, b in pairwise(sorted(self._rising)))
 
     def _write_run(self) -> None:
         if self._waiting:
@@ -104,11 +146,9 @@ class Uniqueness:
         return found[1:][found[1:] == found[:-1]]
 
     def violation(self, again: Pass, workers: Workers, places: Places, advice: str) -> Violation | None:
-        rising = sorted(self._rising)
-        if not self._runs and not self._waiting and all(a.last < b.first for a, b in pairwise(rising)):
+        if self._is_unique_without_hashes():
             return None
-        for found in again(partial(_hashes_if_rising, self.key)) if rising else ():
-            self.add(found)
+        self._hash_the_rest(again)
         self._write_run()
         count, suspects = 0, np.empty(0, np.uint64)
         for repeats in workers.map(self._repeats_in, range(len(self._borders) + 1)):

@@ -5,12 +5,12 @@ the rows that fail.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
-import pandera.pandas as pandera
 import pyarrow as pa
 
 from costeval.arrays import Numbers
@@ -19,6 +19,9 @@ from costeval.data.model.pandera_context import forced
 from costeval.data.model.violations import Example, Violation, earliest, key_words
 from costeval.figures import exact
 from costeval.measures.bounds import FINITE, Bound
+
+if TYPE_CHECKING:
+    from pandera.pandas import DataFrameSchema
 
 
 class Subject(NamedTuple):
@@ -56,19 +59,21 @@ def first_broken(
     for rule in rules:
         by_bound.setdefault(rule.bound, []).extend(extremes[id(rule.tested)])
     frame = pd.DataFrame(np.array([(np.min(own), np.max(own)) for own in by_bound.values()], float).T)
-    try:
-        with forced():
+    with forced():
+        from pandera.errors import SchemaError
+
+        with suppress(SchemaError):
             _schema(tuple(by_bound)).validate(frame, inplace=True)
-    except pandera.errors.SchemaError:
-        broken = next(
-            at for at, rule in enumerate(rules) if not rule.bound.holds(np.array(extremes[id(rule.tested)])).all()
-        )
-        return _violation(rules[broken], table, key, (*order, broken))
-    return None
+            return None
+    is_kept = [bool(rule.bound.holds(np.array(extremes[id(rule.tested)])).all()) for rule in rules]
+    broken = is_kept.index(False)
+    return _violation(rules[broken], table, key, (*order, broken))
 
 
 @lru_cache(64)
-def _schema(bounds: tuple[Bound, ...]) -> pandera.DataFrameSchema:
+def _schema(bounds: tuple[Bound, ...]) -> "DataFrameSchema":
+    import pandera.pandas as pandera
+
     def column(bound: Bound) -> pandera.Column:
         holds_low, holds_high = bound.holds(np.array([bound.low, bound.high])).tolist()
         return pandera.Column(checks=pandera.Check.in_range(bound.low, bound.high, holds_low, holds_high))

@@ -22,7 +22,7 @@ from costeval.expressions.evaluation import ROUNDING
 from costeval.expressions.syntax import Node
 from costeval.measures.scales import SCALES
 
-PART_CELLS = 1 << 21
+PART_CELLS = 3 << 20
 """About how many numbers a part holds."""
 _LOG_ROUNDING = 16
 """How many times larger the rounding of a number may be once it has been restored from its logarithm."""

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from costeval.data.model.column_id import ColumnId
-from costeval.data.parse.schema_checks import SchemaChecks
 from costeval.expressions.syntax import Node, Op
+
+if TYPE_CHECKING:
+    from costeval.data.parse.schema_checks import SchemaChecks
 
 CellKind = Literal["number", "truth", "date", "text", "match", "digits"]
 
@@ -50,7 +52,7 @@ class ColumnDefinitions:
     """The column by which a totals row is known, if such rows are looked for."""
     predicted: str | None = None
     """A column of predictions, which bears out a totals row if it adds up too."""
-    checks: SchemaChecks | None = None
+    checks: "SchemaChecks | None" = None
 
     def leaves(self, op: Op) -> list[Node]:
         """Return the distinct leaves of one kind in all the trees."""

@@ -7,7 +7,6 @@ from costeval.config.user_schema import load_schema
 from costeval.data.model.column_id import ColumnId
 from costeval.data.model.columns import BLANK
 from costeval.data.parse.definitions import ColumnDefinitions
-from costeval.data.parse.schema_checks import SchemaChecks
 from costeval.data.planning.dated_keys import decide_keys
 from costeval.data.planning.narrow_floats import choose_typed_floats
 from costeval.data.planning.open_source import OpenSource
@@ -30,6 +29,8 @@ def bind_schema(main: OpenSource, written: str) -> File:
             label = Node("spell", (label,), kind="text")
         filled = Node("coalesce", (label, Node("text", value=BLANK)), kind="text")
         return main.define(ColumnId(main.index, "text", f'"{name}"'), filled)
+
+    from costeval.data.parse.schema_checks import SchemaChecks  # pandera takes a while to import
 
     main.definitions.checks = SchemaChecks.bind(
         load_schema(path, written), written, main.label, main.names, request, as_key

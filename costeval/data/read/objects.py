@@ -8,6 +8,8 @@ from numbers import Real
 import numpy as np
 import pyarrow as pa
 
+_MIXED = pa.struct([("number", pa.float64()), ("text", pa.string())])
+
 
 def mixed(numbers: pa.Array, texts: pa.Array) -> pa.Array:
     """Return a column in which each cell is a number or text. The number 1.01 is certain; the text "1.010" is not."""
@@ -15,7 +17,7 @@ def mixed(numbers: pa.Array, texts: pa.Array) -> pa.Array:
 
 
 def is_mixed(column: pa.Array) -> bool:
-    return column.type == pa.struct([("number", pa.float64()), ("text", pa.string())])
+    return column.type == _MIXED
 
 
 def column_of(values: Sequence[object]) -> pa.Array:
