@@ -226,6 +226,17 @@ def test_format_1_always_opens(project):
     assert [(own["model"], own["restated_actuals"]) for own in moved] == [("A", -2 * 2), ("B", 2 * 4 * 2)]
 
 
+def test_format_2_always_opens(project):
+    """This zip was written by 0.2.0. Never write it again."""
+    packed = FROZEN / "format-2" / "frozen.zip"
+    from_ledger = project.command("verify", packed).stdout
+    assert "Approved by Model risk" in from_ledger and from_ledger.endswith("came only from the ledger.\n")
+    assert project.command("verify", packed, "--inputs", packed.parent).stdout.endswith("came from the inputs.\n")
+    shutil.unpack_archive(packed, project.folder)
+    [run] = project.folder.glob("2026-*")
+    assert project.command("diff", FROZEN / "format-1" / "new", run).returncode == 0
+
+
 def test_a_newer_format_is_refused_by_name(project, folder):
     edit(folder / "manifest.json", f'"format": {FORMAT}', f'"format": {FORMAT + 1}')
     for arguments in (["verify", folder], ["diff", folder, folder]):
