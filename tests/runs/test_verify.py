@@ -228,10 +228,11 @@ def test_format_1_always_opens(project):
 
 def test_format_2_always_opens(project):
     """This zip was written by 0.2.0. Never write it again."""
-    packed = FROZEN / "format-2" / "frozen.zip"
+    inputs = FROZEN / "format-2"
+    packed = project.write("frozen.zip", (inputs / "frozen.zip").read_bytes())
     from_ledger = project.command("verify", packed).stdout
     assert "Approved by Model risk" in from_ledger and from_ledger.endswith("came only from the ledger.\n")
-    assert project.command("verify", packed, "--inputs", packed.parent).stdout.endswith("came from the inputs.\n")
+    assert project.command("verify", packed, "--inputs", inputs).stdout.endswith("came from the inputs.\n")
     shutil.unpack_archive(packed, project.folder)
     [run] = project.folder.glob("2026-*")
     assert project.command("diff", FROZEN / "format-1" / "new", run).returncode == 0
