@@ -3,13 +3,13 @@
 from costeval.config.model_rules import Problems
 from costeval.config.settings import Settings
 from costeval.measures.measure import Measure
-from costeval.measures.series_metrics import SeriesAverage
+from costeval.measures.series_metrics import needs_whole_series
 from costeval.measures.statistics import Median
 
 
 def can_be_reperformed(measure: Measure) -> bool:
     """Return whether a measure's value follows from sums of a formula on each row alone."""
-    return measure.adds_up and not (isinstance(measure, SeriesAverage) and measure.needs_whole_groups)
+    return measure.adds_up and not needs_whole_series(measure)
 
 
 def output_problems(settings: Settings) -> Problems:

@@ -11,7 +11,7 @@ from costeval.arrays import Array, Integers, Mask
 from costeval.expressions.syntax import Node
 from costeval.measures.measure import Measure
 from costeval.measures.rows import Rows
-from costeval.measures.series_metrics import SeriesAverage
+from costeval.measures.series_metrics import SeriesAverage, needs_whole_series
 from costeval.measures.series_rows import SeriesRows
 
 _CELLS_AT_ONCE = 24_000
@@ -64,7 +64,7 @@ class Objective:
     @property
     def needs_whole_series(self) -> bool:
         """Return whether a row's loss depends on the other rows of its series."""
-        return isinstance(self.measure, SeriesAverage) and self.measure.needs_whole_groups
+        return needs_whole_series(self.measure)
 
     def row_by_row(self, training: Mask, predicted: Array) -> "tuple[Objective, Array]":
         """Return an objective in which a row's loss is its own, and its weights for each fold's training rows.

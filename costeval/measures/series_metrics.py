@@ -11,7 +11,7 @@ import numpy as np
 from costeval.arrays import Array
 from costeval.measures.accuracy import absolute, squared
 from costeval.measures.bounds import Bound
-from costeval.measures.measure import Constraint, Direction
+from costeval.measures.measure import Constraint, Direction, Measure
 from costeval.measures.metric import MEAN, ROOT_MEAN, Metric
 from costeval.measures.rows import Rows
 
@@ -154,3 +154,8 @@ class SeriesAverage(Metric):
     @property
     def log_scale(self) -> str | None:
         return self.metric.log_scale
+
+
+def needs_whole_series(measure: Measure) -> bool:
+    """Return whether what a row adds to the measure's total depends on the other rows of its series."""
+    return isinstance(measure, SeriesAverage) and measure.needs_whole_groups

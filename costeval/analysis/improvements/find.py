@@ -17,7 +17,7 @@ from costeval.fitting.fits import FittedModels
 from costeval.fitting.fitter import Fitter
 from costeval.fitting.folds import SampleFolds
 from costeval.fitting.options import Option, Search
-from costeval.measures.series_metrics import SeriesAverage
+from costeval.measures.series_metrics import needs_whole_series
 from costeval.scoring.accumulators.search_sample import SearchSample
 from costeval.scoring.accumulators.weights import WeightSums
 
@@ -74,7 +74,7 @@ def _why_nothing_can_be_tried(tallied: Tallied, results: Results, kept: SearchSa
         return "without `data.actual`, the predictions themselves are not known"
     if ranks_by_quantiles(plan.settings):
         return f"{name} scores quantiles, and only single predictions are adjusted"
-    if isinstance(measure, SeriesAverage) and measure.needs_whole_groups and kept.sample.offered > kept.sample.size:
+    if needs_whole_series(measure) and kept.sample.offered > kept.sample.size:
         return f"{name} needs every row of a series, and the search keeps only {kept.sample.size:,} rows"
     if ranking_of(results)[0]["mean"] == 0:
         return f"{ranking_of(results)[0]['model']} costs nothing"

@@ -14,11 +14,6 @@ def prices_quantiles(measure: Measure) -> bool:
     return isinstance(row_measure(measure), QuantileMetric)
 
 
-def needs_whole_series(measure: Measure) -> bool:
-    """Return whether what a row adds to the total depends on the other rows of its series."""
-    return isinstance(measure, SeriesAverage) and measure.needs_whole_groups
-
-
 def has_a_curve(measure: Measure) -> bool:
     """Return whether a row's loss follows from one actual and one prediction, both of which can be any amount."""
     is_of_probabilities = measure.prediction_bound.high <= 1

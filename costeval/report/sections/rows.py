@@ -13,9 +13,9 @@ from costeval.data.model.part import Part
 from costeval.data.model.plan import Plan
 from costeval.data.model.violations import key_words
 from costeval.measures.cost import Cost
-from costeval.measures.series_metrics import ScaledMetric
+from costeval.measures.series_metrics import ScaledMetric, needs_whole_series
 from costeval.report.sections.arithmetic import Figures, arithmetic
-from costeval.report.sections.kinds import needs_whole_series, prices_quantiles, row_measure
+from costeval.report.sections.kinds import prices_quantiles, row_measure
 from costeval.scoring.accumulators.excerpts import costliest_count
 
 _WORKED_IN_FULL, _FEWEST_WORKED, _MOST_WORKED = 6, 4, 12

@@ -12,9 +12,10 @@ from costeval.analysis.scores import TIE
 from costeval.config.settings import Settings
 from costeval.figures import brief, digits_apart, figure
 from costeval.measures.decision import Decision
+from costeval.measures.series_metrics import needs_whole_series
 from costeval.report.charts.axes import ratio_scale
 from costeval.report.charts.descriptions import Guide, Line, LineChart, Point, Scale
-from costeval.report.sections.kinds import needs_whole_series, prices_quantiles
+from costeval.report.sections.kinds import prices_quantiles
 from costeval.report.sections.models import drawn_models
 from costeval.report.styles import Styles
 
